@@ -1,4 +1,7 @@
-"""story.snapviz pins format 1. It was made by: snapviz run --demo story --save tests/export/story.snapviz"""
+"""story.snapviz and the files in format1/ were saved at commit 6210c97, and must never be made again.
+
+format1/answers.json holds what that commit's `to_dict()` gave for them. All their data is simulated.
+"""
 
 import io
 import json
@@ -96,6 +99,18 @@ def test_a_file_of_format_1_still_opens():
     assert run.rows[0].estimate == pytest.approx(2, abs=0.15)
     assert run.effect("dose", "response").estimate[0] == pytest.approx(run.rows[0].estimate)
     assert run.published.trace.audit is None and run.table.rows == 1000
+
+
+@pytest.mark.parametrize("name", ["categories", "gaps", "knowledge", "oracle"])
+def test_files_of_format_1_give_the_answers_that_were_saved(name, monkeypatch):
+    folder = FIXTURE.with_name("format1")
+    expected = json.loads((folder / "answers.json").read_text(encoding="utf-8"))[name]
+    run = snapviz.load(folder / f"{name}.snapviz")
+    for found, saved_ in (run.to_dict(), expected["run"]), (run.published.to_dict(), expected["published"]):
+        rows = zip(found.pop("effects"), saved_.pop("effects"), strict=True)
+        assert all(old.items() <= new.items() for new, old in rows)
+        assert saved_.items() <= found.items()
+    assert_reopens_whole(run, monkeypatch)
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
