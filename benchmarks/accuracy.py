@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 import snapviz
+from snapviz.api.run import Run
 from snapviz.data.demos import DEMOS
-from snapviz.data.models import Model
-from snapviz.data.simulate import categorical_model, linear_model, random_dag, related_targets
-from snapviz.result import Run
+from snapviz.data.simulate import Model, categorical_model, linear_model, random_dag, related_targets
 
 MARGIN = 0.1
 

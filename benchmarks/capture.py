@@ -1,4 +1,4 @@
-"""Film the player on the opening demo, as docs/player.gif. Run `python benchmarks/capture.py`."""
+"""Payload the player on the opening demo, as docs/player.gif. Run `python benchmarks/capture.py`."""
 
 from collections.abc import Iterator
 from io import BytesIO
@@ -11,7 +11,7 @@ from playwright.sync_api import Page
 
 import snapviz
 from snapviz.data.demos import DEMOS
-from snapviz.player.film import film_of
+from snapviz.player.payload import payload_of
 from snapviz.trace.events import Step
 
 GIF = Path(__file__).parents[1] / "docs" / "player.gif"
@@ -68,7 +68,7 @@ def in_one_palette(pictures: list[Image.Image]) -> list[Image.Image]:
 def main() -> None:
     demo = DEMOS["story"]
     run = snapviz.run(demo.frame, demo.targets, options=demo.options, truth=demo.truth)
-    first_prune = film_of(run).step_of(Step(3))  # after the start, and order 0's skeleton and colliders
+    first_prune = payload_of(run).step_of(Step(3))  # after the start, and order 0's skeleton and colliders
     with chromium() as browser:
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, reduced_motion="reduce")
         page.set_content(run.to_html())

@@ -20,9 +20,9 @@ import numpy as np
 import pandas as pd
 
 import snapviz
-from snapviz.compiled import running
 from snapviz.data.simulate import categorical_model, linear_model, random_dag, related_targets
 from snapviz.graph.mixed import Graph
+from snapviz.jit.kernels import running
 
 
 @dataclass(frozen=True)

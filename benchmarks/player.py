@@ -10,7 +10,7 @@ from playwright.sync_api import Page
 
 import snapviz
 from snapviz.data.simulate import random_model, random_targets
-from snapviz.player.film import Film, film_of
+from snapviz.player.payload import Payload, payload_of
 
 SIZES = (50, 200, 1_000, 5_000)
 STEPS = 40
@@ -51,11 +51,11 @@ def main() -> None:
         for size in SIZES:
             model = random_model(size, 3, 0, "linear")
             run = snapviz.run(model.table(1_000, 0), random_targets(model.dag, 4, 0), truth=model.dag)
-            film = film_of(run)
-            building = 1000 * timeit(partial(Film, run.trace, run.truth), timer=process_time, number=3) / 3
+            payload = payload_of(run)
+            building = 1000 * timeit(partial(Payload, run.trace, run.truth), timer=process_time, number=3) / 3
             page = browser.new_page(viewport={"width": 1112, "height": 900})
             page.set_content(run.to_html())
-            row = f"{size:7,} {building:11.0f} {len(film.json) / 1000:7.0f} {len(film.frames):6,}"
+            row = f"{size:7,} {building:11.0f} {len(payload.json) / 1000:7.0f} {len(payload.frames):6,}"
             for grain in ("By phase", "Test by test"):
                 row += "{:19.1f} {:4.1f}".format(*np.percentile(step_times(page, grain), [50, 95]))
             print(row)

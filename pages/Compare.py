@@ -3,8 +3,7 @@
 import streamlit as st
 
 from snapviz.ui.compare.own_data import show_own_data
-from snapviz.ui.compare.paper import show_table_two
-from snapviz.ui.compare.simulations import show_simulations
+from snapviz.ui.compare.simulations import show_simulations, show_table_two
 from snapviz.ui.shell import page
 
 with page("Compare") as workspace:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
 
 from snapviz.words import listed
 
@@ -25,3 +27,21 @@ def unknown_name(name: object, known: Iterable[str], what: str = "column") -> Sn
     near = get_close_matches(str(name).casefold(), folded, n=1)
     advice = f"Did you mean '{folded[near[0]]}'?" if near else f"Choose from {listed(names, quote=True)}."
     return SnapvizError(f"There is no {what} named '{name}'. {advice}")
+
+
+def as_names(given: Any) -> list[str]:
+    """Accept no name, one or several. A set has no order of its own, so it is sorted.
+
+    >>> as_names(None), as_names("dose"), as_names({2, 1})
+    ([], ['dose'], ['1', '2'])
+    """
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [] if given is None else [str(given)]
+    names = [str(name) for name in given]
+    return sorted(names) if isinstance(given, set | frozenset) else names
+
+
+def whole_number(value: Any, name: str, least: int, otherwise: str = "") -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise SnapvizError(f"{name} must be a whole number from {least} up{otherwise}, not {value!r}.")
+    return int(value)

@@ -49,3 +49,12 @@ def p_text(p: float) -> str:
     if math.isnan(p):
         return "too few rows to test"
     return "p < 0.0001" if p < 1e-4 else f"p = {number(p, 2)}"
+
+
+def percent(share: float) -> str:
+    """Never round to all or nothing.
+
+    >>> percent(0.995), percent(0.005), percent(0.5), percent(1)
+    ('99%', '1%', '50%', '100%')
+    """
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"

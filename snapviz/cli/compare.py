@@ -7,14 +7,14 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from snapviz.cli import inputs, parallel
+from snapviz.cli import inputs, terminal
 from snapviz.cli.run import SETTINGS, order
 from snapviz.cli.terminal import progress_bar, say
 from snapviz.errors import SnapvizError
 
 if TYPE_CHECKING:
     from snapviz.experiments.comparison import Experiment
-    from snapviz.experiments.side_by_side import SideBySide
+    from snapviz.experiments.trial import SideBySide
 
 EITHER = ("test", "k", "alpha", "seed", "max_tests")
 SIMULATION = ("nodes", "degree", "rows", "seeds", "related", "network", "table_2")
@@ -61,7 +61,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     flag("-t", "--target", dest="targets", action="append", metavar="NAME", help="repeat for each target")
     flag("--knowledge", metavar="FILE", help="background knowledge, as a Tetrad knowledge file")
     inputs.add_arguments(parser)
-    parallel.add_arguments(parser)
+    terminal.add_runner_arguments(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -75,7 +75,7 @@ def execute(arguments: Namespace) -> None:
             given["k"] = _single(given, "k")
         with progress_bar() as report:
             run = inputs.run_on(arguments, {name: given[name] for name in SETTINGS if name in given}, report)
-        parallel.run_and_show(arguments, partial(compare, run, methods), partial(_show_sides, arguments))
+        terminal.run_and_show(arguments, partial(compare, run, methods), partial(_show_sides, arguments))
         return
     reading = {name: True for name in READING if getattr(arguments, name)}
     _refuse(given | reading, ON_DATA + READING, "needs a table. Give a file or --demo NAME")
@@ -84,7 +84,7 @@ def execute(arguments: Namespace) -> None:
         _show_table_two(arguments, given)
     else:
         work = partial(compare, None, methods, **given)
-        parallel.run_and_show(arguments, work, partial(_show_experiment, arguments))
+        terminal.run_and_show(arguments, work, partial(_show_experiment, arguments))
 
 
 def _refuse(given: dict[str, Any], names: tuple[str, ...], why: str) -> None:
@@ -99,35 +99,35 @@ def _single(given: dict[str, Any], name: str) -> Any:
 
 
 def _show_experiment(arguments: Namespace, result: Experiment) -> None:
-    from snapviz.experiments import readable
+    from snapviz.experiments import tables as readable
 
     if arguments.json:
         _print_json(result.to_records())
         return
-    parallel.print_frame(readable.experiment(result))
+    terminal.print_frame(readable.experiment(result))
     say()
     say("Simulated. Means over seeds, ± one standard error.")
     _show_notices(result.notices)
 
 
 def _show_sides(arguments: Namespace, result: SideBySide) -> None:
-    from snapviz.experiments import readable
+    from snapviz.experiments import tables as readable
 
     if arguments.json:
         _print_json(result.to_records())
         return
     for frame in (readable.costs(result), readable.answers(result)):
         if len(frame):
-            parallel.print_frame(frame)
+            terminal.print_frame(frame)
             say()
     _show_notices([*result.notices, *result.run.notices])
 
 
 def _show_table_two(arguments: Namespace, given: dict[str, Any]) -> None:
-    from snapviz.experiments import readable
-    from snapviz.experiments.frames import records
-    from snapviz.experiments.runner import Runner
-    from snapviz.experiments.table_two import PAPER_GRAPHS, table_two, verdict
+    from snapviz.data.table import records
+    from snapviz.experiments import tables as readable
+    from snapviz.experiments.papers import PAPER_GRAPHS, table_two, verdict
+    from snapviz.parallel import Runner
     from snapviz.progress import Progress
 
     runner = Runner(arguments.workers, arguments.scheduler)
@@ -137,7 +137,7 @@ def _show_table_two(arguments: Namespace, given: dict[str, Any]) -> None:
     if arguments.json:
         _print_json(records(frame))
         return
-    parallel.print_frame(readable.beside_the_paper(frame))
+    terminal.print_frame(readable.beside_the_paper(frame))
     say()
     say(verdict(frame))
 

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from snapviz.errors import SnapvizError, unknown_name
-from snapviz.progress import Report
+from snapviz.errors import SnapvizError
+from snapviz.progress import Progress, Report
 
 if TYPE_CHECKING:
-    from snapviz.result import Run
+    from snapviz.api.run import Run
 
 COMPARISON = r"[<>]=?\s*-?\d*\.?\d+(?:[eE]-?\d+)?"
 
@@ -69,28 +68,27 @@ def run_on(arguments: Namespace, settings: dict[str, Any], report: Report | None
         raise SnapvizError(
             "Give either a file or --demo NAME, as in 'snapviz run data.csv -t dose -t response'."
         )
+    from snapviz.api.opening import DemoChoice, GraphFile, open_data
+    from snapviz.api.run import Run, run
+    from snapviz.data.options import AUTOMATIC
 
-    from snapviz import pipeline
-    from snapviz.data.options import ReadOptions
-    from snapviz.export import saved
-
-    reading = _reading_choices(arguments)
+    choice, options, reading = arguments.file, AUTOMATIC, _reading_choices(arguments)
     if arguments.demo is not None:
-        start = _demo(arguments.demo, arguments.oracle, reading)
-    elif saved.is_saved_run(arguments.file, _head(Path(arguments.file), saved.HEAD_BYTES)):
-        _refuse_reading(reading or arguments.oracle, "A saved run holds its data already cleaned")
-        run = saved.load(arguments.file)
-        start = {"data": saved.data_of(run), "truth": run.truth, **vars(run.settings)}
-        if not settings:
-            return run
-    elif arguments.oracle or Path(arguments.file).suffix.lower() == ".dagitty":
-        _refuse_reading(reading, "A DAG is not a table")
-        start = {"data": _dag(arguments.file)}
-    else:
-        start = {"data": arguments.file, "options": ReadOptions(**reading)}
-    if "targets" not in start | settings:
+        choice = DemoChoice(arguments.demo, arguments.oracle)
+        options = choice.demo.options
+    elif arguments.oracle or Path(choice).suffix.lower() == ".dagitty":
+        choice = GraphFile(choice)
+    dataset = open_data(choice, replace(options, **reading), settings.get("targets", ()), Progress(report))
+    if reading and (dataset.saved or dataset.source.table is None):
+        reason = (
+            "A saved run holds its data already cleaned" if dataset.saved else "The oracle reads no table"
+        )
+        raise SnapvizError(f"{reason}, so the flags for reading do not apply. Leave them out.")
+    if dataset.saved and not settings:
+        return Run.of(*dataset.saved)
+    if "targets" not in dataset.settings | settings:
         raise SnapvizError("Name the targets, each with -t, as in '-t dose -t response'.")
-    return pipeline.run(**start | settings, progress=report)
+    return run(dataset.source, **dataset.settings | settings, progress=report)
 
 
 def _reading_choices(arguments: Namespace) -> dict[str, Any]:
@@ -116,48 +114,3 @@ def _refuse_overlap(name: str, conditions: list[str]) -> None:
                 f"A row is kept if it meets either condition on '{name}', and these two overlap. "
                 f"For the rows between them, write --where '{name}={low}..{high}'."
             )
-
-
-def _refuse_reading(asked: object, reason: str) -> None:
-    if asked:
-        raise SnapvizError(f"{reason}, so the flags for reading do not apply. Leave them out.")
-
-
-def _demo(name: str, oracle: bool, reading: dict[str, Any]) -> dict[str, Any]:
-    from snapviz.data.demos import DEMOS
-
-    if name not in DEMOS:
-        raise unknown_name(name, DEMOS, "demo")
-    demo = DEMOS[name]
-    start = {"targets": demo.targets, "knowledge": demo.knowledge, "truth": demo.truth}
-    if not oracle:
-        return start | {"data": demo.frame, "options": replace(demo.options, **reading)}
-    _refuse_reading(reading, "The oracle reads no table")
-    if demo.truth is None:
-        raise SnapvizError(
-            f"The true graph of '{name}' is not known, so it has no oracle. Leave out --oracle."
-        )
-    return start | {"data": demo.truth}
-
-
-def _head(path: Path, size: int) -> bytes:
-    """Return the start of a file, but not of a pipe, which can be read only once. Readers report faults."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(size)
-    return b""
-
-
-def _dag(path: str) -> Any:
-    from snapviz.graph.formats.api import MOST_CHARACTERS, parse_graph
-
-    try:
-        with Path(path).open(encoding="utf-8") as file:
-            text = file.read(MOST_CHARACTERS + 1)
-    except (OSError, UnicodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-        raise SnapvizError(
-            f"Cannot read '{path}': {cause}. Give a DAGitty or Tetrad file, or an edge list."
-        ) from None
-    return parse_graph(text)

@@ -14,7 +14,7 @@ from snapviz.errors import SnapvizError
 from snapviz.words import counted, listed
 
 if TYPE_CHECKING:
-    from snapviz.result import Run
+    from snapviz.api.run import Run
 
 FILES = {
     "html": "the player and the effects as one offline page, without data rows",
@@ -75,7 +75,7 @@ def write_files(arguments: Namespace, run: Run) -> None:
 
 
 def _text(name: str, run: Run) -> str:
-    from snapviz.export.drawings import graph_formats
+    from snapviz.export.svg import graph_formats
     from snapviz.export.tables import TABLES, to_csv
 
     if name == "html":

@@ -7,13 +7,14 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from snapviz.cli import inputs, outputs, parallel
+from snapviz.cli import inputs, outputs, terminal
 from snapviz.cli import run as run_command
 from snapviz.cli.terminal import progress_bar, say
 
 if TYPE_CHECKING:
-    from snapviz.experiments.model_check import ModelCheck
-    from snapviz.experiments.stability import Stability
+    from snapviz.analysis.stability import Stability
+    from snapviz.api.run import Run
+    from snapviz.checks.model import ModelCheck
 
 MOST_LINES = 30  # of each table; --json has them all
 
@@ -21,12 +22,12 @@ MOST_LINES = 30  # of each table; --json has them all
 def add_arguments(parser: ArgumentParser) -> None:
     run_command.add_arguments(parser)
     parser.add_argument("--resamples", type=int, default=200, metavar="N", help="default 200")
-    parallel.add_arguments(parser)
+    terminal.add_runner_arguments(parser)
 
 
 def execute(arguments: Namespace) -> None:
-    from snapviz.experiments.model_check import check_model
-    from snapviz.experiments.stability import stability
+    from snapviz.analysis.result import check_model
+    from snapviz.analysis.stability import stability
 
     given = {name: value for name, value in vars(arguments).items() if name in run_command.SETTINGS}
     outputs.check_paths(arguments, reading=[arguments.file, given.get("knowledge")])
@@ -34,19 +35,19 @@ def execute(arguments: Namespace) -> None:
         run = inputs.run_on(arguments, given, report)
         check = check_model(run, progress=report)
     outputs.write_files(arguments, run)
-    parallel.run_and_show(
-        arguments, partial(stability, run, arguments.resamples), partial(_show, arguments, check)
+    terminal.run_and_show(
+        arguments, partial(stability, run, arguments.resamples), partial(_show, arguments, run, check)
     )
 
 
-def _show(arguments: Namespace, check: ModelCheck, result: Stability) -> None:
-    from snapviz.experiments import readable
+def _show(arguments: Namespace, run: Run, check: ModelCheck, result: Stability) -> None:
+    from snapviz.experiments import tables as readable
 
     if arguments.json:
-        record = result.to_dict() | {"model_check": check.to_dict(), "run": result.run.to_dict()}
+        record = result.to_dict() | {"model_check": check.to_dict(), "run": run.to_dict()}
         print(json.dumps(record, indent=2, allow_nan=False))
         return
-    outputs.print_run(arguments, result.run)
+    outputs.print_run(arguments, run)
     say()
     say(check.headline, style="bold")
     for line in (*check.findings[:MOST_LINES], *check.advice):
@@ -58,6 +59,6 @@ def _show(arguments: Namespace, check: ModelCheck, result: Stability) -> None:
     for table in (readable.stable_effects, readable.stable_nodes, readable.stable_edges):
         if result.resamples and len(frame := table(result)):
             say()
-            parallel.print_frame(frame.head(MOST_LINES))
+            terminal.print_frame(frame.head(MOST_LINES))
             if len(frame) > MOST_LINES:
                 say(f"… and {len(frame) - MOST_LINES:,} more, which --json lists.")

@@ -1,13 +1,19 @@
-"""Writing to a terminal: users' text as plain text, tables, and progress."""
+"""Writing to a terminal: users' text as plain text, tables, progress, and work that Ctrl-C interrupts."""
+
+from __future__ import annotations
 
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snapviz.progress import Report
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 QUIET_SECONDS = 1.0  # work that ends sooner shows no progress bar
 UNBOUNDED_WIDTH = 10_000
@@ -72,3 +78,28 @@ def _console() -> Any:
 
     width = None if sys.stdout.isatty() else UNBOUNDED_WIDTH
     return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def add_runner_arguments(parser: ArgumentParser) -> None:
+    flag = parser.add_argument_group("where to run (the results are the same)").add_argument
+    flag("--workers", type=int, metavar="N", help="use at most this many cores (default: all)")
+    flag("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, such as tcp://127.0.0.1:8786")
+
+
+def run_and_show(arguments: Namespace, work: Callable[..., Any], show: Callable[[Any], None]) -> None:
+    """Show the result of `work(runner=, progress=, partial=)`, or on Ctrl-C the part that is ready."""
+    from snapviz.parallel import Runner
+
+    runner, latest = Runner(arguments.workers, arguments.scheduler), dict[str, Any]()
+    try:
+        with progress_bar() as report:
+            result = work(runner=runner, progress=report, partial=lambda ready: latest.update(ready=ready))
+    except KeyboardInterrupt:
+        if latest:
+            show(latest["ready"])
+        raise
+    show(result)
+
+
+def print_frame(frame: pd.DataFrame) -> None:
+    print_table(list(frame.columns), frame.to_numpy().tolist())

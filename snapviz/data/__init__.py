@@ -1,1 +1,1 @@
-"""Reading and cleaning tables, demos and simulation."""
+"""Tables: `read` turns bytes into cells, and `prepare` turns cells into a Table. Also demos and models."""

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from snapviz.data.models import CategoricalModel, LinearModel, Model
 from snapviz.data.options import AUTOMATIC, CATEGORICAL, ReadOptions
-from snapviz.data.simulate import random_model, related_targets
+from snapviz.data.simulate import CategoricalModel, LinearModel, Model, random_model, related_targets
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 

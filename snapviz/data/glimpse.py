@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from snapviz.data.delimited import first_rows
 from snapviz.data.read import damage_reported, file_format, unpacked
-from snapviz.data.workbook import Book
+from snapviz.data.read.delimited import first_rows
+from snapviz.data.read.workbook import Book
 
 ROWS = 100
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from snapviz.data.options import CATEGORICAL, CONTINUOUS
-from snapviz.data.skew import is_skewed
+from snapviz.data.prepare import origin_of
 from snapviz.data.table import Table
 from snapviz.words import listed
 
@@ -13,7 +13,7 @@ def column_report(table: Table) -> pd.DataFrame:
 
     `missing` counts gaps before any row was dropped. Type and gaps are null for a column that was not read.
     """
-    source = table.origin.columns if table.origin else None
+    source = origin.columns if (origin := origin_of(table)) else None
     levels = dict(zip(table.names, table.levels, strict=True))
     gaps: dict[str, int] = {}
     if source:
@@ -38,4 +38,4 @@ def column_report(table: Table) -> pd.DataFrame:
 
 def suggested_logs(table: Table) -> list[str]:
     """Return the continuous columns with a long right tail that a logarithm would mostly remove."""
-    return [name for name in table.names if name not in table.logged and is_skewed(table, name)]
+    return [name for name in table.names if name not in table.logged and table.is_skewed(name)]

@@ -1,13 +1,182 @@
-"""Random graphs, models and targets, by default with the settings of the SNAP paper's experiments."""
+"""Causal models whose true effects are known, and random ones with the settings of the SNAP paper."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from snapviz.data.limits import check_size
-from snapviz.data.models import SHAPES, CategoricalModel, LinearModel, Model, NonlinearModel, Weights
+from snapviz.data.table import Levels, Table
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.mixed import Graph
 
+Columns = dict[str, np.ndarray]
+Weights = Mapping[str, Mapping[str, float]]
+# Effects that have no closed form are averaged over this many simulated rows.
+POPULATION = 100_000
+
 KINDS = ("linear", "categorical", "nonlinear")
+
+
+class Model(ABC):
+    """Each variable is a function of its parents and of noise of its own."""
+
+    @property
+    @abstractmethod
+    def parents(self) -> Mapping[str, Sequence[str] | Mapping[str, float]]: ...
+
+    @abstractmethod
+    def effect(self, treatment: str, outcome: str) -> float:
+        """Return the true total effect, in the units of `sample`."""
+
+    @abstractmethod
+    def _draw(self, node: str, columns: Columns, rng: np.random.Generator, rows: int) -> np.ndarray:
+        """Draw one variable, given the columns of its parents."""
+
+    def levels_of(self, node: str) -> Levels:
+        return None
+
+    @cached_property
+    def dag(self) -> Graph:
+        edges = [(parent, node) for node, parents in self.parents.items() for parent in parents]
+        return Graph(list(self.parents), edges)
+
+    @cached_property
+    def _order(self) -> list[str]:
+        return list(self.dag.topological_order())
+
+    def table(self, rows: int, seed: int = 0) -> Table:
+        """Return the rows of `sample` as a Table, with no cleaning."""
+        if rows < 1 or seed < 0:
+            raise SnapvizError("A sample needs at least one row and a seed of 0 or more.")
+        nodes = self.dag.nodes
+        check_size(rows, len(nodes))
+        rng = np.random.default_rng([seed, 1])
+        columns: Columns = {}
+        for node in self._order:
+            columns[node] = self._draw(node, columns, rng, rows)
+        values = np.array([columns[node] for node in nodes], dtype=float).T
+        return Table(nodes, values, tuple(self.levels_of(node) for node in nodes))
+
+    def sample(self, rows: int, seed: int = 0) -> pd.DataFrame:
+        """Return simulated rows, the same for the same seed."""
+        return self.table(rows, seed).to_frame()
+
+    def _between(self, treatment: str, outcome: str) -> list[str]:
+        """Return the nodes on causal paths from treatment to outcome, ends included, in causal order."""
+        for name in (treatment, outcome):
+            if name not in self.parents:
+                raise unknown_name(name, self.parents, "variable")
+        nodes = (self.dag.descendants([treatment]) | {treatment}) & (
+            self.dag.ancestors([outcome]) | {outcome}
+        )
+        return [node for node in self._order if node in nodes]
+
+    def _outcomes(
+        self, treatment: str, outcome: str, force: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """Simulate the outcome with the treatment changed by `force`. Every call meets the same noise."""
+        needed = self.dag.ancestors([outcome]) | {outcome}
+        rng = np.random.default_rng(0)
+        columns: Columns = {}
+        for node in filter(needed.__contains__, self._order):
+            column = self._draw(node, columns, rng, POPULATION)
+            columns[node] = force(column) if node == treatment else column
+        return columns[outcome]
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel(Model):
+    """`weights[child][parent]`, with Gaussian noise (standard deviation 1 and intercept 0 unless given)."""
+
+    weights: Weights
+    noise: Mapping[str, float] = field(default_factory=dict)
+    intercepts: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def parents(self) -> Weights:
+        return self.weights
+
+    def effect(self, treatment: str, outcome: str) -> float:
+        """Return the exact change in the outcome for one more unit of treatment."""
+        change = {treatment: 1.0}
+        for node in self._between(treatment, outcome)[1:]:
+            change[node] = sum(weight * change.get(name, 0) for name, weight in self.weights[node].items())
+        return change.get(outcome, 0.0)
+
+    def _draw(self, node: str, columns: Columns, rng: np.random.Generator, rows: int) -> np.ndarray:
+        column = rng.normal(self.intercepts.get(node, 0), self.noise.get(node, 1), rows)
+        for parent, weight in self.weights[node].items():
+            column += weight * columns[parent]
+        return column
+
+
+# Each is bounded or grows like its argument, so that values stay in range down a long chain.
+SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "saturating": lambda x: 1.5 * np.tanh(x),
+    "valley": lambda x: 3 * x**2 / (2 + x**2) - 1,
+    "wave": lambda x: 1.5 * np.sin(x),
+    "threshold": lambda x: np.logaddexp(0, 2 * x) / 2 - 0.5,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class NonlinearModel(Model):
+    """A weighted sum of curves, `SHAPES[shapes[parent, child]]`, plus standard Gaussian noise."""
+
+    weights: Weights
+    shapes: Mapping[tuple[str, str], str]
+
+    @property
+    def parents(self) -> Weights:
+        return self.weights
+
+    def effect(self, treatment: str, outcome: str) -> float:
+        """Return the average slope: the mean change in the outcome per unit of a small shift in treatment."""
+        if not self._between(treatment, outcome):
+            return 0.0
+        above = self._outcomes(treatment, outcome, lambda column: column + 0.01)
+        below = self._outcomes(treatment, outcome, lambda column: column - 0.01)
+        return float((above - below).mean() / 0.02)
+
+    def _draw(self, node: str, columns: Columns, rng: np.random.Generator, rows: int) -> np.ndarray:
+        column = rng.normal(size=rows)
+        for parent, weight in self.weights[node].items():
+            column += weight * SHAPES[self.shapes[parent, node]](columns[parent])
+        return column
+
+
+@dataclass(frozen=True, eq=False)
+class CategoricalModel(Model):
+    """A Bayesian network. `chances[node]` has an axis for each of `given[node]`, then one for the node."""
+
+    levels: Mapping[str, Sequence[str]]
+    given: Mapping[str, Sequence[str]]
+    chances: Mapping[str, np.ndarray]
+
+    @property
+    def parents(self) -> Mapping[str, Sequence[str]]:
+        return self.given
+
+    def levels_of(self, node: str) -> Levels:
+        return tuple(self.levels[node])
+
+    def effect(self, treatment: str, outcome: str, level: int = 1, outcome_level: int = -1) -> float:
+        """Return the change in the chance of `outcome_level` when treatment goes from level 0 to `level`."""
+        if not self._between(treatment, outcome):
+            return 0.0
+        event = outcome_level % len(self.levels[outcome])
+        treated = self._outcomes(treatment, outcome, lambda column: np.full_like(column, level))
+        untreated = self._outcomes(treatment, outcome, np.zeros_like)
+        return float((treated == event).mean() - (untreated == event).mean())
+
+    def _draw(self, node: str, columns: Columns, rng: np.random.Generator, rows: int) -> np.ndarray:
+        thresholds = self.chances[node].cumsum(axis=-1)[..., :-1]
+        by_row = thresholds[tuple(columns[parent] for parent in self.given[node])]
+        return (rng.random((rows, 1)) > by_row).sum(axis=1)
 
 
 def random_dag(nodes: int, degree: float = 3, seed: int = 0, max_degree: int = 10) -> Graph:

@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from snapviz.data.notices import Notice
 from snapviz.errors import SnapvizError, unknown_name
-
-if TYPE_CHECKING:
-    from snapviz.data.prepare import Origin
+from snapviz.stats.features import features, is_skewed
+from snapviz.stats.least_squares import scales_and_correlation
 
 Levels = tuple[str, ...] | None
-# Rows handled at a time, so that a long table is never copied whole.
-CHUNK_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,17 +26,17 @@ class Table:
     `values` is rows x columns, float64, in Fortran order. A categorical column holds codes into
     its `levels`, the reference level first; a continuous column has None there. `observed` is
     False where a gap was filled in, or None if none was. `logged` names the columns that hold
-    logarithms. `origin` lets `prepare` clean the same data for other targets.
+    logarithms. `origin` is `prepare`'s own, for cleaning the same data for other targets.
     """
 
     names: tuple[str, ...]
     values: np.ndarray
     levels: tuple[Levels, ...]
     observed: np.ndarray | None = None
-    notices: tuple[str, ...] = ()
-    set_aside: Mapping[str, str] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+    set_aside: Mapping[str, Notice] = field(default_factory=dict)
     logged: tuple[str, ...] = ()
-    origin: Origin | None = None
+    origin: object = None
 
     @classmethod
     def from_arrays(
@@ -47,8 +45,8 @@ class Table:
         values: ArrayLike,
         levels: Sequence[Sequence[str] | None] | None = None,
         observed: ArrayLike | None = None,
-        notices: Sequence[str] = (),
-        set_aside: Mapping[str, str] | None = None,
+        notices: Sequence[Notice] = (),
+        set_aside: Mapping[str, Notice] | None = None,
     ) -> Table:
         """Make a table from columns in any order, with no cleaning."""
         array = np.asarray(values, dtype=float)
@@ -88,6 +86,17 @@ class Table:
 
     def is_categorical(self, name: str) -> bool:
         return self.levels[self.index(name)] is not None
+
+    def features(self, name: str, curved: bool = False) -> np.ndarray:
+        """Return the standardised block that stands for a column in a regression."""
+        index = self.index(name)
+        return features(self.values[:, index], len(self.levels[index] or ()), curved)
+
+    def is_skewed(self, name: str) -> bool:
+        known = vars(self).setdefault("_skewed", {})
+        if name not in known:
+            known[name] = not self.is_categorical(name) and is_skewed(self.values[:, self.index(name)])
+        return known[name]
 
     @cached_property
     def means(self) -> np.ndarray:
@@ -129,9 +138,9 @@ class Table:
     def select(
         self,
         columns: Sequence[int],
-        notices: Sequence[str],
-        set_aside: Mapping[str, str],
-        origin: Origin | None,
+        notices: Sequence[Notice],
+        set_aside: Mapping[str, Notice],
+        origin: object,
     ) -> Table:
         """Return these columns, given in rising order, without computing their correlations again."""
         whole = len(columns) == len(self.names)
@@ -152,20 +161,6 @@ class Table:
         return table
 
 
-def scales_and_correlation(values: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns' standard deviations and their correlation matrix, in one pass over the rows."""
-    centred = values[:CHUNK_ROWS] - means
-    products = centred.T @ centred
-    for start in range(CHUNK_ROWS, len(values), CHUNK_ROWS):
-        centred = values[start : start + CHUNK_ROWS] - means
-        products += centred.T @ centred
-    norms = np.sqrt(products.diagonal())
-    # The mean of a constant column is not exact, which leaves it a trace of variance.
-    varies = norms > 1e-14 * np.abs(means) * np.sqrt(len(values))
-    inverse = np.divide(1, norms, out=np.zeros_like(norms), where=varies)
-    for start in range(0, len(products), 32):
-        block = products[start : start + 32]
-        block *= np.outer(inverse[start : start + 32], inverse)
-        np.clip(block, -1, 1, out=block)
-    np.fill_diagonal(products, 1)
-    return np.where(varies, norms / np.sqrt(len(values)), 1.0), products
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the rows, with None for what is missing."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")

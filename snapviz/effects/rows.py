@@ -1,18 +1,22 @@
 """The rows of the effects table."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import pandas as pd
 
 from snapviz.data.table import Table
-from snapviz.effects.methods import METHODS, Answer, Estimator
-from snapviz.effects.query import Query, query_nodes
-from snapviz.effects.sample import Estimate, contrasts
+from snapviz.effects.estimate.adjustment import adjusted
+from snapviz.effects.estimate.estimator import Answer, Estimator
+from snapviz.effects.estimate.sample import contrasts
+from snapviz.effects.identify.estimands import METHODS, Adjustment, given_parents
+from snapviz.effects.identify.query import Query, query_nodes, sound_part
 from snapviz.errors import SnapvizError
-from snapviz.graph.mixed import Edge, Graph, Nodes
-from snapviz.graph.reach import COMPONENT
+from snapviz.graph.edges import Edge
+from snapviz.graph.mixed import Graph, Nodes
+from snapviz.stats.fit import Estimate, Learner
 from snapviz.words import listed
 
 COLUMNS = (
@@ -80,7 +84,7 @@ def effect_rows(
     treatments: Nodes,
     outcome: str,
     method: str = "optimal",
-    nonlinear: bool = False,
+    learner: Learner = Learner.LINES,
 ) -> list[EffectRow]:
     """Return a row for each contrast of each treatment, with no numbers if there is no table.
 
@@ -89,55 +93,41 @@ def effect_rows(
     if method not in METHODS:
         raise SnapvizError(f"There is no method named '{method}'. Choose from {listed(METHODS, quote=True)}.")
     xs, y = query_nodes(graph, treatments, outcome)
-    estimator = Estimator(table, nonlinear)
+    estimator = Estimator(table, learner)
     sound = sound_part(graph, xs, y)
     if sound is None:
-        parents = set().union(*map(graph.parents, xs)) - {*xs, y}
-        return _single_rows(table, xs, y, "conflict", estimator.adjusting(xs, y, parents, "parents"))
+        parents = frozenset().union(*map(graph.parents, xs)) - {*xs, y}
+        return _single_rows(table, "conflict", estimator.answer(Adjustment(xs, y, "parents", parents)))
     query = Query(sound, xs, y)
     if query.identified:
-        return _single_rows(table, xs, y, query.status, estimator.identified(query, method))
-    name, answers = estimator.possible(query, method)
-    rows = _blank_rows(table, xs, y, "not_identified", name)
-    return [
-        replace(
-            covering(row, [answer.estimates[i] for answer in answers if answer.estimates]),
-            deciding_edges=query.deciding_edges,
-            alternatives=tuple(_alternative(answer, i) for answer in answers),
-        )
-        for i, row in enumerate(rows)
-    ]
+        return _single_rows(table, query.status, estimator.identified(query, method))
+    return _open_rows(table, xs, y, query.deciding_edges, *estimator.possible(query, method))
+
+
+def local_rows(
+    table: Table | None, graph: Graph, x: str, y: str, learner: Learner = Learner.LINES
+) -> list[EffectRow]:
+    """Return the rows by local IDA, from a graph in which only the edges near x are known."""
+    estimator = Estimator(table, learner)
+    if y in graph.parents(x) or not graph.siblings(x):
+        status = "no_path" if y in graph.parents(x) else "identified"
+        return _single_rows(table, status, estimator.answer(given_parents(x, y, graph.parents(x))))
+    edges = tuple((x, sibling) for sibling in sorted(graph.siblings(x)))
+    return _open_rows(table, (x,), y, edges, *estimator.local_ida(graph, x, y))
 
 
 def adjusted_rows(
-    table: Table | None, query: Query, covariates: Nodes, nonlinear: bool = False
+    table: Table | None, query: Query, covariates: Nodes, learner: Learner = Learner.LINES
 ) -> list[EffectRow]:
     """Return the rows from adjusting for any set. If it is not valid the status is "invalid_set"."""
     given = query.graph.named(covariates)
     verdict = query.check(given)
-    answer = Estimator(table, nonlinear).adjusting(query.treatments, query.outcome, given, "chosen set")
+    answer = Estimator(table, learner).answer(
+        Adjustment(query.treatments, query.outcome, "chosen set", frozenset(given))
+    )
     if verdict.valid:
-        return _single_rows(table, query.treatments, query.outcome, "identified", answer)
-    rows = _single_rows(table, query.treatments, query.outcome, "invalid_set", answer)
-    return [replace(row, doubt=verdict.reason) for row in rows]
-
-
-def sound_part(graph: Graph, treatments: tuple[str, ...], outcome: str) -> Graph | None:
-    """Return a graph that answers the query and that some DAG agrees with, or None if a flaw touches it.
-
-    What matters of a flawed graph is the nodes between the treatments and the outcome, whatever
-    undirected edges join to them, and their parents.
-    """
-    if graph.flaw is None:
-        return graph
-    downstream = graph.possible_descendants(treatments)
-    if outcome not in downstream:
-        return Graph([*treatments, outcome])
-    graph = graph.subgraph(graph.possible_ancestors([*treatments, outcome]))
-    core = graph.reachable(COMPONENT, downstream.intersection(graph.nodes))
-    kinds = graph.directed, graph.undirected, graph.bidirected
-    part = Graph(graph.nodes, *([edge for edge in edges if not core.isdisjoint(edge)] for edges in kinds))
-    return None if part.flaw else part
+        return _single_rows(table, "identified", answer)
+    return [replace(row, doubt=verdict.reason) for row in _single_rows(table, "invalid_set", answer)]
 
 
 def standardised(row: EffectRow, table: Table) -> EffectRow:
@@ -170,7 +160,7 @@ def to_frame(rows: Iterable[EffectRow]) -> pd.DataFrame:
 def _blank_rows(
     table: Table | None, xs: tuple[str, ...], y: str, status: str, method: str
 ) -> list[EffectRow]:
-    naive = [e.value for x in xs for e in Estimator(table).adjusting((x,), y, (), method).estimates]
+    naive = [e.value for x in xs for e in adjusted(table, [x], y, ()).estimates] if table else []
     return [
         EffectRow(
             contrast.treatment,
@@ -187,12 +177,29 @@ def _blank_rows(
     ]
 
 
-def _single_rows(
-    table: Table | None, xs: tuple[str, ...], y: str, status: str, answer: Answer
+def _open_rows(
+    table: Table | None,
+    xs: tuple[str, ...],
+    y: str,
+    edges: tuple[Edge, ...],
+    method: str,
+    answers: list[Answer],
 ) -> list[EffectRow]:
-    rows = _blank_rows(table, xs, y, status, answer.method)
+    return [
+        replace(
+            _covering(row, [answer.estimates[i] for answer in answers if answer.fit]),
+            deciding_edges=edges,
+            alternatives=tuple(_alternative(answer, i) for answer in answers),
+        )
+        for i, row in enumerate(_blank_rows(table, xs, y, "not_identified", method))
+    ]
+
+
+def _single_rows(table: Table | None, status: str, answer: Answer) -> list[EffectRow]:
+    estimand = answer.estimand
+    rows = _blank_rows(table, estimand.treatments, estimand.outcome, status, estimand.method)
     for i, estimate in enumerate(answer.estimates):
-        rows[i] = covering(rows[i], [estimate])
+        rows[i] = _covering(rows[i], [estimate])
         if status != "conflict":
             rows[i] = replace(rows[i], estimate=estimate.value, se=estimate.se)
     return [replace(row, adjustment_set=answer.adjustment_set) for row in rows]
@@ -203,7 +210,7 @@ def _rounded(value: float) -> str:
     return f"{value:.10g}"
 
 
-def covering(row: EffectRow, estimates: list[Estimate]) -> EffectRow:
+def _covering(row: EffectRow, estimates: list[Estimate]) -> EffectRow:
     """Return the row with these as its possible values, and an interval that covers all of theirs."""
     distinct = {_rounded(estimate.value): estimate.value for estimate in estimates}
     return replace(
@@ -216,10 +223,40 @@ def covering(row: EffectRow, estimates: list[Estimate]) -> EffectRow:
 
 def _alternative(answer: Answer, contrast: int) -> Alternative:
     numbers = answer.estimates[contrast] if answer.estimates else ()
-    return Alternative(answer.orientation, answer.method, answer.adjustment_set, *numbers)
+    return Alternative(answer.orientation, answer.estimand.method, answer.adjustment_set, *numbers)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A row, and its estimated variance over that of the optimal set (or else of the first method)."""
+
+    row: EffectRow
+    variance_ratio: float | None
+
+
+def compare_methods(table: Table | None, query: Query, learner: Learner = Learner.LINES) -> list[Comparison]:
+    """Estimate an identified effect by each method that applies, for showing side by side."""
+    if query.status != "identified":
+        return []
+    by_method: dict[str, list[EffectRow]] = {}
+    for method in ("optimal", "parents", "minimal", "g-regression"):
+        with suppress(SnapvizError):
+            rows = effect_rows(table, query.graph, query.treatments, query.outcome, method, learner)
+            by_method.setdefault(rows[0].method, rows)
+    baseline = next(iter(by_method.values()), [])
+    return [
+        Comparison(row, variance_ratio(row, base))
+        for rows in by_method.values()
+        for row, base in zip(rows, baseline, strict=True)
+    ]
+
+
+def variance_ratio(row: EffectRow, baseline: EffectRow) -> float | None:
+    """Return how many times as many rows this estimate needs to be as precise as the baseline."""
+    return None if row.se is None or not baseline.se else (row.se / baseline.se) ** 2

@@ -1,1 +1,1 @@
-"""Many independent runs: stability, the model check, comparisons and the paper's experiments."""
+"""Methods compared with each other, on a table or on the simulations of the papers."""

@@ -9,17 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from snapviz.errors import SnapvizError, unknown_name
-from snapviz.experiments.attempt import Attempt
-from snapviz.experiments.catalogue import checked_methods
-from snapviz.experiments.frames import records
-from snapviz.experiments.inputs import check_run, check_runner
-from snapviz.experiments.runner import LOCAL, Runner
-from snapviz.experiments.side_by_side import side_by_side
+from snapviz.analysis.result import Result, check_run
+from snapviz.data.table import records
+from snapviz.errors import SnapvizError, unknown_name, whole_number
+from snapviz.experiments.methods import checked_methods
 from snapviz.experiments.simulation import AXES, MEASURES, Design, Measures, simulate
+from snapviz.experiments.trial import side_by_side
+from snapviz.parallel import LOCAL, Attempt, Runner, check_runner
 from snapviz.progress import Progress, Report
-from snapviz.result import Run
-from snapviz.settings import whole_number
 from snapviz.words import counted, listed
 
 SEEDS, MOST_PROBLEMS = 10, 100_000
@@ -65,7 +62,7 @@ class Experiment:
 
 
 def compare(
-    run: Run | None = None,
+    run: Result | None = None,
     methods: Iterable[str] | None = None,
     *,
     runner: Runner = LOCAL,

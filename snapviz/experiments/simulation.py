@@ -6,16 +6,15 @@ from itertools import permutations
 from numbers import Real
 from statistics import fmean
 
+from snapviz.analysis.settings import Settings, checked_settings
 from snapviz.data.demos import DEMOS
 from snapviz.data.limits import check_rows, check_size
-from snapviz.data.models import Model
-from snapviz.data.simulate import random_model, random_targets, related_targets
-from snapviz.errors import SnapvizError, unknown_name
-from snapviz.experiments.attempt import Attempt, attempt
+from snapviz.data.simulate import Model, random_model, random_targets, related_targets
+from snapviz.errors import SnapvizError, unknown_name, whole_number
 from snapviz.experiments.trial import Trial, try_method
-from snapviz.graph.mixed import Edge, Graph
+from snapviz.graph.mixed import Graph
+from snapviz.parallel import Attempt, attempt
 from snapviz.progress import Progress
-from snapviz.settings import Settings, checked_settings, whole_number
 
 TESTS = ("oracle", "fisher-z", "chi2", "g2", "kernel")
 CATEGORICAL_TESTS = ("chi2", "g2")
@@ -119,7 +118,4 @@ def hamming_distance(found: Graph, truth: Graph) -> int:
     2
     """
     found = found.subgraph(set(found.nodes) & set(truth.nodes))
-    differing: set[Edge] = set()
-    for kind in ("directed", "undirected", "bidirected"):
-        differing |= set(getattr(found, kind)) ^ set(getattr(truth, kind))
-    return len(set(map(frozenset, differing)))
+    return len(set(map(frozenset, found.differing(truth) + truth.differing(found))))

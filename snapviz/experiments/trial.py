@@ -1,24 +1,29 @@
-"""One method on one problem: what it cost, and what it found."""
+"""Methods tried on one problem: what each cost and what it found, alone and side by side."""
 
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import Any
 
-from snapviz.compiled import running
+import pandas as pd
+
+from snapviz.analysis.result import Result
+from snapviz.analysis.rivals import Answers
+from snapviz.analysis.settings import Settings
+from snapviz.analysis.source import Source
 from snapviz.data.simulate import random_model
 from snapviz.data.table import Table
-from snapviz.doubt import Answers
-from snapviz.effects.adjust import adjusted
-from snapviz.effects.orientations import MOST_ORIENTATIONS
-from snapviz.effects.rows import EffectRow, covering, effect_rows
-from snapviz.effects.sample import ZERO, contrasts
+from snapviz.effects.rows import EffectRow, effect_rows, local_rows, to_frame
 from snapviz.errors import SnapvizError
-from snapviz.experiments.catalogue import method_named
+from snapviz.experiments.methods import checked_methods, method_named
 from snapviz.experiments.methods.base import Found, Problem
 from snapviz.graph.mixed import Graph
+from snapviz.jit.kernels import running
+from snapviz.parallel import Attempt, Runner
 from snapviz.progress import Progress
-from snapviz.settings import Settings
+from snapviz.words import listed
 
 _rehearsed: set[tuple[str, str, frozenset[bool]]] = set()
 
@@ -70,31 +75,96 @@ def _rehearse(name: str, source: Table | Graph, settings: Settings) -> None:
 
 
 def _effects(found: Found, local: bool, table: Table | None, settings: Settings) -> tuple[EffectRow, ...]:
-    pairs, nonlinear = list(permutations(settings.targets, 2)), settings.test == "kernel"
+    pairs = list(permutations(settings.targets, 2))
     if found.trace is not None:
-        answers = Answers(table, found.trace)
+        answers = Answers(table, found.trace, settings.learner)
         return tuple(row for x, y in pairs for row in answers.rows([x], y))
     estimate = local_rows if local else effect_rows
-    return tuple(row for x, y in pairs for row in estimate(table, found.graph, x, y, nonlinear=nonlinear))
+    return tuple(
+        row for x, y in pairs for row in estimate(table, found.graph, x, y, learner=settings.learner)
+    )
 
 
-def local_rows(table: Table | None, graph: Graph, x: str, y: str, nonlinear: bool) -> list[EffectRow]:
-    """Adjust for each set that may be x's parents (local IDA). Only the edges near x need be known."""
-    sets = [graph.parents(x)]
-    for sibling in sorted(graph.siblings(x)):
-        sets += [s | {sibling} for s in sets if s - graph.parents(x) <= graph.neighbours(sibling)]
-        if len(sets) > MOST_ORIENTATIONS:
-            raise SnapvizError(f"'{x}' has too many undirected edges to try each way. Use another method.")
-    status = "no_path" if y in sets[0] else "identified" if len(sets) == 1 else "not_identified"
-    given = tuple(sorted(sets[0])) if status == "identified" else None
-    rows = []
-    for i, contrast in enumerate(contrasts(table, [x], y)):
-        row = EffectRow(x, y, contrast.label, status, adjustment_set=given, method="parents")
-        row = replace(row, level=contrast.level, outcome_level=contrast.outcome_level)
-        if table is not None:
-            found = [ZERO if y in s else adjusted(table, [x], y, s, nonlinear)[i] for s in sets]
-            row = covering(row, found)
-            if status != "not_identified":
-                row = replace(row, estimate=found[0].value, se=found[0].se)
-        rows.append(row)
-    return rows
+@dataclass(frozen=True, eq=False, repr=False)
+class SideBySide:
+    """Each method's trial on one table, or why it has none."""
+
+    run: Result
+    trials: dict[str, Trial]
+    failures: dict[str, str]
+
+    def kept(self, method: str) -> tuple[str, ...] | None:
+        """The targets and their possible ancestors, which a local method does not know."""
+        trial = self.trials[method]
+        return (
+            None if trial.local else tuple(sorted(trial.graph.possible_ancestors(self.run.settings.targets)))
+        )
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        rows = [
+            (name, trial.tests, trial.seconds, None if (kept := self.kept(name)) is None else len(kept))
+            for name, trial in self.trials.items()
+        ]
+        return pd.DataFrame(rows, columns=["method", "tests", "seconds", "kept"]).astype({"kept": "Int64"})
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        frame = to_frame(row for trial in self.trials.values() for row in trial.rows)
+        frame = frame.rename(columns={"method": "estimator"})
+        frame.insert(0, "method", [name for name, trial in self.trials.items() for _ in trial.rows])
+        return frame
+
+    @property
+    def notices(self) -> list[str]:
+        notices = [f"{name} failed: {why}" for name, why in self.failures.items()]
+        if stopped := [name for name, trial in self.trials.items() if trial.stopped]:
+            notices.append(f"The test budget cut short {listed(stopped)}.")
+        deaf = [name for name in self.trials if not method_named(name, 0)[0].uses_knowledge]
+        if deaf and self.run.settings.knowledge:
+            notices.append(f"The background knowledge is not used by {listed(deaf)}, except to prefilter.")
+        return notices
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """`error`, the distance from the true effects, is known only in simulations."""
+        rows = [
+            {
+                "method": name,
+                "tests": trial.tests,
+                "seconds": trial.seconds,
+                "error": None,
+                "tests_by_order": trial.tests_by_order,
+                "kept": self.kept(name),
+                "effects": [row.to_dict() for row in trial.rows],
+            }
+            for name, trial in self.trials.items()
+        ]
+        blank = dict.fromkeys(("tests", "seconds", "error"))
+        return rows + [{"method": name, **blank, "failure": why} for name, why in self.failures.items()]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary.to_string(index=False), *self.notices])
+
+
+def side_by_side(
+    run: Result,
+    methods: Iterable[str] | None,
+    runner: Runner,
+    progress: Progress,
+    partial: Callable[[SideBySide], None] | None,
+) -> SideBySide:
+    names = checked_methods(methods, run.table is None, [run.settings.k])
+
+    def summary(attempts: list[Attempt[Trial]]) -> SideBySide:
+        trials = {names[item.index]: item.value for item in attempts if item.value is not None}
+        return SideBySide(run, trials, {names[item.index]: item.failure for item in attempts if item.failure})
+
+    source = Source(replace(run.table, origin=None)) if run.table else run.source
+    shared = source, replace(run.settings, test=run.trace.test)
+    show = None if partial is None else lambda attempts: partial(summary(attempts))
+    return summary(runner.map(_try, shared, names, "Trying methods", progress, show))
+
+
+def _try(shared: tuple[Source, Settings], name: str, progress: Progress) -> Trial:
+    source, settings = shared
+    return try_method(name, source.data, source.table, settings, progress)

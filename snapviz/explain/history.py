@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from snapviz.errors import SnapvizError
-from snapviz.explain.auditing import support_for
 from snapviz.explain.evidence import Evidence, about_test, along, behind_arrowhead, finding
 from snapviz.explain.fate import final_graph
-from snapviz.explain.pruning import moment, prune_phase
+from snapviz.explain.stories import moment, prune_phase, support_for
 from snapviz.trace.events import Pair, Pruned, Step, Tested
 from snapviz.trace.record import Trace
 from snapviz.trace.replay import Replay

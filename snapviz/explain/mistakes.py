@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from snapviz.explain.evidence import Evidence, about_test, along, behind_arrowhead
 from snapviz.explain.fate import final_graph
-from snapviz.explain.pruning import prune_phase
+from snapviz.explain.stories import prune_phase
 from snapviz.graph import reach
 from snapviz.graph.mixed import Graph
 from snapviz.trace.events import Step, Tested

@@ -4,10 +4,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from snapviz.errors import unknown_name
-from snapviz.explain.auditing import audit_story, support_for
 from snapviz.explain.evidence import Evidence, along
 from snapviz.explain.fate import Fate, fates_of, final_graph, roles_of
-from snapviz.explain.pruning import Story, moment, prune_phase, pruned_story, survivor_story
+from snapviz.explain.stories import (
+    Story,
+    audit_story,
+    moment,
+    prune_phase,
+    pruned_story,
+    support_for,
+    survivor_story,
+)
 from snapviz.graph import reach
 from snapviz.trace.events import Pair, Step
 from snapviz.trace.record import Trace

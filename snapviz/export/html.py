@@ -4,14 +4,12 @@ import json
 from collections.abc import Iterable
 from html import escape
 
-from snapviz.data.table import Table
-from snapviz.explain.reading import reading
+from snapviz.analysis.result import Result
+from snapviz.explain.sentences import reading
 from snapviz.export.tables import doubts, readable_effects
 from snapviz.independence.interface import TESTS
-from snapviz.player.assets import read, script, styles
-from snapviz.player.film import film_of
+from snapviz.player.payload import payload_of, read, script, styles
 from snapviz.player.picture import Json
-from snapviz.result import Run
 from snapviz.words import counted, listed
 
 PLAYER_HEIGHT = 660
@@ -46,10 +44,10 @@ mount({{ parentElement: document.getElementById("player"), data: {data} }});
 """
 
 
-def to_html(run: Run) -> str:
-    film = film_of(run)
+def to_html(run: Result) -> str:
+    payload = payload_of(run)
     cue = {"number": 0, "step": None, "selection": ()}
-    data: Json = {"id": film.id, "film": film.json, "cue": cue, "more": film.more_for_offline}
+    data: Json = {"id": payload.id, "payload": payload.json, "cue": cue, "more": payload.more_for_offline}
     data |= {"panel": True, "height": PLAYER_HEIGHT, "offline": True}
     return PAGE.format(
         title=escape(f"snapviz: {listed(run.settings.targets)}"),
@@ -63,7 +61,7 @@ def to_html(run: Run) -> str:
     )
 
 
-def notebook_html(run: Run) -> str:
+def notebook_html(run: Result) -> str:
     """The same page in a frame, which keeps its script and styles apart from the notebook's."""
     return (
         f'<iframe title="snapviz" srcdoc="{escape(to_html(run))}" sandbox="allow-scripts" '
@@ -71,7 +69,7 @@ def notebook_html(run: Run) -> str:
     )
 
 
-def _effects(run: Run) -> str:
+def _effects(run: Result) -> str:
     if not run.rows:
         return ""
     table = readable_effects(run.rows).to_html(index=False, border=0, justify="left")
@@ -79,25 +77,16 @@ def _effects(run: Run) -> str:
     return f'<h2>Effects</h2><div class="effects">{table}</div>{_bullets(sentences)}'
 
 
-def _notices(run: Run) -> list[str]:
+def _notices(run: Result) -> list[str]:
     """Cleaning tells of odd cells by quoting them, and this page is for people who may not see the data."""
-    table = run.table
-    private = [notice for notice in table.notices if _may_quote_cells(notice, table)] if table else []
-    shown = [notice for notice in run.notices if notice not in private]
-    if private:
-        left_out = counted(len(private), "more notice about cleaning is", "more notices about cleaning are")
+    shown: list[str] = [notice for notice in run.notices if not notice.quotes_cells]
+    if private := len(run.notices) - len(shown):
+        left_out = counted(private, "more notice about cleaning is", "more notices about cleaning are")
         shown.append(f"{left_out} left out, so that no cell of the table is quoted.")
     return shown
 
 
-def _may_quote_cells(notice: str, table: Table) -> bool:
-    """Text is quoted, as names are. Numbers are not, and are told only when they count as missing."""
-    for name in (*table.names, *table.set_aside):
-        notice = notice.replace(f"'{name}'", "")
-    return "'" in notice or "as missing" in notice
-
-
-def _footer(run: Run) -> str:
+def _footer(run: Result) -> str:
     trace = run.trace
     source = f"{counted(run.table.rows, 'row')} of " if run.table else "a known graph of "
     test = (

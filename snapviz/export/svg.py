@@ -5,10 +5,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from snapviz.analysis.result import Result
+from snapviz.graph.formats.api import FORMATS, Format
 from snapviz.graph.mixed import Graph
-from snapviz.player.layout import label, label_width, lay_out_graph
+from snapviz.player.layout import LABEL_HEIGHT, label, label_width, lay_out_graph
 from snapviz.player.picture import described
-from snapviz.player.untangle import LABEL_HEIGHT
 
 INK, EDGE, VIOLET, WASH = "#1f2733", "#4b5768", "#a2528b", "#eff0f2"
 MARGIN = 12
@@ -102,3 +103,10 @@ def _point(point: complex) -> str:
 def _printable(text: str) -> str:
     """XML has no way to write most control characters."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def graph_formats(run: Result) -> dict[str, Format]:
+    """Return the exchange formats, and a picture in which the run's targets stand out."""
+    return FORMATS | {
+        "svg": Format("SVG", ".svg", "image/svg+xml", lambda graph: to_svg(graph, run.trace.targets))
+    }

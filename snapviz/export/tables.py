@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
+from snapviz.analysis.result import Result
 from snapviz.effects.rows import EffectRow
 from snapviz.explain.tables import fates, recorded_tests
-from snapviz.result import Run
 from snapviz.words import listed, number
 
-TABLES: dict[str, Callable[[Run], pd.DataFrame]] = {
+TABLES: dict[str, Callable[[Result], pd.DataFrame]] = {
     "effects": lambda run: run.effects,
     "fates": lambda run: fates(run.trace),
     "tests": lambda run: recorded_tests(run.trace),

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from snapviz.errors import SnapvizError, unknown_name
-from snapviz.graph.formats.tetrad_knowledge import read_knowledge, write_knowledge
+from snapviz.graph.edges import Edge
+from snapviz.graph.formats.tetrad import read_knowledge, write_knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.words import listed
 
-Edge = tuple[str, str]
 PARTS = ("tiers", "forbidden", "required", "exogenous", "no_edges_within")
 
 

@@ -1,15 +1,25 @@
 """Directing undirected edges: Meek's (1995) four rules, and Dor and Tarsi's (1992) choice of one DAG."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from snapviz.graph.mixed import Edge, Graph
+from snapviz.graph.edges import Edge
+
+
+class Neighbourhoods(Protocol):
+    """What the rules ask of a graph."""
+
+    @property
+    def nodes(self) -> tuple[str, ...]: ...
+    @property
+    def undirected(self) -> tuple[Edge, ...]: ...
+    def parents(self, node: str) -> frozenset[str]: ...
+    def children(self, node: str) -> frozenset[str]: ...
+    def siblings(self, node: str) -> frozenset[str]: ...
+    def neighbours(self, node: str) -> frozenset[str]: ...
 
 
 class MeekStep(NamedTuple):
@@ -27,20 +37,10 @@ class MeekStep(NamedTuple):
     witnesses: tuple[str, ...]
 
 
-def meek(graph: Graph) -> tuple[Graph, list[MeekStep]]:
-    """Direct every edge whose other direction would make a cycle or a new collider.
-
-    A bidirected edge counts as an adjacency and forces nothing. On a graph that no DAG agrees with,
-    the first rule to reach an edge decides it; edges are taken in the order of their names.
-    """
-    steps = Orienter(graph).settle(graph.undirected)
-    return graph.with_directed((step.tail, step.head) for step in steps), steps
-
-
 class Orienter:
     """A working copy of a graph, in which undirected edges are directed one at a time."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Neighbourhoods) -> None:
         loose = {node for edge in graph.undirected for node in edge}
         self.graph = graph
         self.siblings = {node: set(graph.siblings(node)) for node in loose}
@@ -90,7 +90,7 @@ class Orienter:
         return None
 
 
-def extension(graph: Graph) -> tuple[list[Edge], list[str]]:
+def extension(graph: Neighbourhoods) -> tuple[list[Edge], list[str]]:
     """Direct the undirected edges with no cycle and no new collider, by taking away one sink at a time.
 
     Return the directions chosen and the nodes that could not be taken away: none, if a DAG agrees.

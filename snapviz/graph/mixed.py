@@ -1,32 +1,41 @@
-"""A graph with directed, undirected and bidirected edges: a DAG, CPDAG, MPDAG or a step of the search."""
+"""The one graph type: a mark at each end of each edge, and a stated kind."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import heappop, heappush
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph import reach
-from snapviz.graph.edges import check_one_edge_a_pair, checked_edges, checked_list, cycle_text, unordered
-from snapviz.graph.meek import Orienter, extension, meek
+from snapviz.graph.edges import (
+    SHAPES,
+    Edge,
+    Kind,
+    Mark,
+    checked_edges,
+    checked_kind,
+    checked_list,
+    checked_shapes,
+    cycle_text,
+    unordered,
+)
+from snapviz.graph.meek import MeekStep, Orienter, extension
 from snapviz.words import listed
 
-Edge = tuple[str, str]
 Nodes = str | Iterable[str]
-ARROWS = {reach.FORWARD: "→", reach.BACKWARD: "←", reach.UNDIRECTED: "–", reach.BIDIRECTED: "↔"}
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Graph:
-    """An immutable graph on named nodes, with at most one edge between any two.
+    """An immutable graph on named nodes. Its edges are listed by their `SHAPES`, which give their marks.
 
-    An undirected edge may point either way. A bidirected edge means that neither end causes the other.
+    Its `kind` says which shapes it may have and what ↔ means. Only an ADMG joins a pair twice.
 
     >>> graph = Graph("abc", directed=[("a", "b"), ("b", "c")])
     >>> graph.cpdag().undirected
@@ -39,6 +48,10 @@ class Graph:
     directed: tuple[Edge, ...]
     undirected: tuple[Edge, ...]
     bidirected: tuple[Edge, ...]
+    partly_directed: tuple[Edge, ...]
+    nondirected: tuple[Edge, ...]
+    unknown: tuple[Edge, ...]
+    kind: Kind
 
     def __init__(
         self,
@@ -46,29 +59,78 @@ class Graph:
         directed: Iterable[Sequence[str]] = (),
         undirected: Iterable[Sequence[str]] = (),
         bidirected: Iterable[Sequence[str]] = (),
+        partly_directed: Iterable[Sequence[str]] = (),
+        nondirected: Iterable[Sequence[str]] = (),
+        unknown: Iterable[Sequence[str]] = (),
+        kind: str = Kind.PDAG,
     ) -> None:
-        names = {str(node) for node in checked_list(nodes, "nodes")}
-        arrows = checked_edges(directed, names)
-        lines, conflicts = (
-            {unordered(e) for e in checked_edges(kind, names)} for kind in (undirected, bidirected)
-        )
-        check_one_edge_a_pair(arrows, lines, conflicts)
-        parts: list[set[Any]] = [names, arrows, lines, conflicts]
-        for field, items in zip(self.__match_args__, parts, strict=True):
-            object.__setattr__(self, field, tuple(sorted(items)))
+        names, stated = {str(node) for node in checked_list(nodes, "nodes")}, checked_kind(kind)
+        given = directed, undirected, bidirected, partly_directed, nondirected, unknown
+        shapes = checked_shapes(dict(zip(SHAPES, given, strict=True)), names, stated)
+        vars(self).update(shapes, nodes=tuple(sorted(names)), kind=stated)
+        if stated is not Kind.PDAG:
+            self._check_ancestry()
+
+    def _check_ancestry(self) -> None:
+        """A search may err and leave a PDAG with a cycle. The other kinds have none by definition."""
+        self.topological_order()
+        for a, b in self.bidirected if self.kind is not Kind.ADMG else ():
+            if path := self.path(reach.DESCENDANTS, a, b) or self.path(reach.DESCENDANTS, b, a):
+                raise SnapvizError(
+                    f"In a {self.kind.upper()}, {a} ↔ {b} says that neither causes the other, but there is "
+                    f"the path {self.path_text(path)}. Remove one of them, or make the graph an ADMG."
+                )
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Graph, (self.nodes, self.directed, self.undirected, self.bidirected)
+        return Graph, (self.nodes, *self.shapes.values(), self.kind)
 
-    def to_dict(self) -> dict[str, list]:
-        edges = {"directed": self.directed, "undirected": self.undirected, "bidirected": self.bidirected}
-        return {"nodes": list(self.nodes)} | {kind: list(map(list, pairs)) for kind, pairs in edges.items()}
+    def __repr__(self) -> str:
+        return f"Graph({', '.join(f'{key}={value!r}' for key, value in self.to_dict().items() if value)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The first three shapes are always there. The others, and the kind, are there if needed."""
+        shapes = [shape for i, shape in enumerate(SHAPES) if i < 3 or self.shapes[shape]]
+        edges = {shape: list(map(list, self.shapes[shape])) for shape in shapes}
+        return (
+            {"nodes": list(self.nodes)} | edges | ({} if self.kind is Kind.PDAG else {"kind": str(self.kind)})
+        )
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Graph:
         if not isinstance(record, Mapping) or "nodes" not in record:
             raise SnapvizError("A graph needs a list of 'nodes', and edges as 'directed' or 'undirected'.")
-        return cls(*(record.get(field, ()) for field in ("nodes", "directed", "undirected", "bidirected")))
+        return cls(**{field: record[field] for field in cls.__match_args__ if field in record})
+
+    # Edges
+
+    @property
+    def shapes(self) -> dict[str, tuple[Edge, ...]]:
+        return {shape: getattr(self, shape) for shape in SHAPES}
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """The edges of every shape."""
+        return sum(self.shapes.values(), ())
+
+    @property
+    def conflicts(self) -> tuple[Edge, ...]:
+        """Where tests put an arrowhead at both ends, although nothing is hidden."""
+        return self.bidirected if self.kind is Kind.PDAG else ()
+
+    @property
+    def confounded(self) -> tuple[Edge, ...]:
+        """The pairs that a hidden common cause surely joins."""
+        return () if self.kind is Kind.PDAG else self.bidirected
+
+    def marks(self, a: str, b: str) -> list[tuple[Mark, Mark]]:
+        """Return the marks at a and at b of each edge between them."""
+        return [reach.WAYS[way].marks for way in self._ways[a].get(b, ())]
+
+    def differing(self, other: Graph) -> list[Edge]:
+        """Return the edges that the other graph lacks, or has in another shape."""
+        return sorted(
+            e for shape, edges in self.shapes.items() for e in set(edges) - set(other.shapes[shape])
+        )
 
     # Neighbours
 
@@ -89,11 +151,11 @@ class Graph:
         return b in self._ways[a]
 
     def has_arrowhead(self, at: str, other: str) -> bool:
-        return self._ways[at].get(other) in (reach.BACKWARD, reach.BIDIRECTED)
+        return any(mark is Mark.ARROW for mark, _ in self.marks(at, other))
 
     def path_text(self, path: Sequence[str]) -> str:
         """Write a path with its edges, as in "a ← b → c"."""
-        return path[0] + "".join(f" {ARROWS[self._ways[a][b]]} {b}" for a, b in pairwise(path))
+        return path[0] + "".join(f" {reach.WAYS[self._ways[a][b][0]].symbol} {b}" for a, b in pairwise(path))
 
     def named(self, nodes: Nodes) -> tuple[str, ...]:
         """Return one name or several as a tuple without repeats, having checked that they are nodes."""
@@ -107,10 +169,12 @@ class Graph:
 
     def subgraph(self, nodes: Nodes) -> Graph:
         kept = set(self.named(nodes))
-        if len(kept) == len(self.nodes):
-            return self
-        kinds = self.directed, self.undirected, self.bidirected
-        return Graph(kept, *([edge for edge in edges if kept.issuperset(edge)] for edges in kinds))
+        return self if len(kept) == len(self.nodes) else self.where(kept.issuperset, kept)
+
+    def where(self, keep: Callable[[Edge], bool], nodes: Iterable[str] | None = None) -> Graph:
+        """Return the graph with only some of its edges."""
+        shapes: Any = {shape: filter(keep, edges) for shape, edges in self.shapes.items()}
+        return Graph(self.nodes if nodes is None else nodes, **shapes, kind=self.kind)
 
     def with_directed(self, edges: Iterable[Edge]) -> Graph:
         """Direct these undirected edges and nothing else. `orient` also draws the consequences."""
@@ -118,7 +182,7 @@ class Graph:
         if not arrows:
             return self
         left = set(self.undirected).difference(map(unordered, arrows))
-        return Graph(self.nodes, [*self.directed, *arrows], left, self.bidirected)
+        return replace(self, directed=(*self.directed, *arrows), undirected=tuple(left))
 
     def any_dag(self) -> Graph:
         """Return a DAG that this graph stands for, always the same one, or say why there is none."""
@@ -131,7 +195,16 @@ class Graph:
         dag = self.any_dag()
         parents, ways = dag._parents, dag._ways
         colliding = {(a, z) for a, z in dag.directed if any(b != a and b not in ways[a] for b in parents[z])}
-        return meek(Graph(dag.nodes, colliding, set(dag.directed) - colliding))[0]
+        return Graph(dag.nodes, colliding, set(dag.directed) - colliding).meek()[0]
+
+    def meek(self) -> tuple[Graph, list[MeekStep]]:
+        """Direct every edge whose other direction would make a cycle or a new collider.
+
+        A conflict or an unknown edge counts as an adjacency and forces nothing. On a graph that no DAG
+        agrees with, the first rule to reach an edge decides it; edges are taken in the order of their names.
+        """
+        steps = Orienter(self).settle(self.undirected)
+        return self.with_directed((step.tail, step.head) for step in steps), steps
 
     def orient(self, edges: Iterable[Sequence[str]]) -> Graph:
         """Direct these edges and all that follow by Meek's rules: the MPDAG. Raise if no DAG agrees."""
@@ -171,11 +244,14 @@ class Graph:
         """Say why no DAG agrees with this graph, if none does."""
         if cycle := self.find_cycle():
             return cycle_text(cycle)
-        if self.bidirected:
-            return (
-                f"The graph has the bidirected edge {self.path_text(self.bidirected[0])}, so no DAG agrees "
-                "with it. Direct that edge or remove it."
-            )
+        if self.kind is not Kind.PDAG:
+            return f"The graph is of kind '{self.kind}', which allows hidden causes. Give a DAG or a CPDAG."
+        for shape in ("bidirected", "unknown"):
+            if edges := self.shapes[shape]:
+                return (
+                    f"The graph has the {shape} edge {self.path_text(edges[0])}, so no DAG agrees "
+                    "with it. Direct that edge or remove it."
+                )
         if self.undirected and (stuck := self._extension[1]):
             return (
                 f"No DAG agrees with the graph: the undirected edges among {listed(stuck, quote=True)} "
@@ -225,11 +301,11 @@ class Graph:
         return self.reachable(rule, nodes, avoiding)
 
     def open_path(self, x: Nodes, y: Nodes, given: Nodes = ()) -> list[str] | None:
-        """Return a path from x to y that `given` leaves open, or None if they are d-separated."""
+        """Return a path from x to y that `given` leaves open, or None if they are d- or m-separated."""
         xs, ys, given = self.named(x), self.named(y), self.named(given)
         if shared := set(given).intersection(xs + ys):
             raise SnapvizError(f"'{min(shared)}' is an end of the path, so it cannot also be given.")
-        graph = self if self.flaw else self._dag
+        graph = self._mag if self.kind is Kind.PAG else self if self.flaw else self._dag
         return graph.path(reach.OPEN, xs, ys, avoiding=xs, given=given)
 
     def reachable(
@@ -270,22 +346,26 @@ class Graph:
         return {node: i for i, node in enumerate(self.nodes)}
 
     @cached_property
-    def _ways(self) -> dict[str, dict[str, int]]:
+    def _ways(self) -> dict[str, dict[str, tuple[int, ...]]]:
+        """For each node and each of its neighbours, how the edges between them look from the node."""
         ways = _ByNode({node: {} for node in self.nodes})
-        for a, b in self.directed:
-            ways[a][b], ways[b][a] = reach.FORWARD, reach.BACKWARD
-        for way, edges in ((reach.UNDIRECTED, self.undirected), (reach.BIDIRECTED, self.bidirected)):
+        for shape, edges in self.shapes.items():
+            there, back = reach.WAYS_OF_SHAPE[shape]
             for a, b in edges:
-                ways[a][b] = ways[b][a] = way
+                ways[a][b] = (*ways[a].get(b, ()), there)
+                ways[b][a] = (*ways[b].get(a, ()), back)
         return ways
 
     @cached_property
     def _arcs(self) -> reach.Arcs:
-        rows, index = self._ways.values(), self._index
-        start = list(accumulate(map(len, rows), initial=0))
-        return reach.Arcs(
-            start, [index[b] for row in rows for b in row], [w for row in rows for w in row.values()]
-        )
+        arcs = reach.Arcs([0], [], [])
+        for row in self._ways.values():
+            for other, ways in row.items():
+                for way in ways:
+                    arcs.head.append(self._index[other])
+                    arcs.kind.append(way)
+            arcs.start.append(len(arcs.head))
+        return arcs
 
     @cached_property
     def _parents(self) -> dict[str, frozenset[str]]:
@@ -330,6 +410,13 @@ class Graph:
     @cached_property
     def _dag(self) -> Graph:
         return self.with_directed(self._extension[0]) if self.undirected else self
+
+    @cached_property
+    def _mag(self) -> Graph:
+        """One MAG of a PAG: o→ becomes →, and o–o is directed with no new collider (Zhang 2008)."""
+        circles = Graph(self.nodes, undirected=self.nondirected).any_dag()
+        directed = self.directed + self.partly_directed + circles.directed
+        return Graph(self.nodes, directed, bidirected=self.bidirected, kind=Kind.MAG)
 
 
 class _ByNode(dict[str, Any]):

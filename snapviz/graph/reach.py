@@ -8,10 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import jitable
+from snapviz.graph.edges import SHAPES, Mark
+from snapviz.jit.kernels import jitable
 
-# How an edge looks from the node that the walk is leaving: ->, <-, -- and <->.
-FORWARD, BACKWARD, UNDIRECTED, BIDIRECTED, START = range(5)
+
+class Way(NamedTuple):
+    """An edge as it looks from the node that the walk is leaving."""
+
+    symbol: str
+    marks: tuple[Mark, Mark]
+
+
+_BOTH_WAYS = {
+    name: (Way(s.symbols[0], s.marks), Way(s.symbols[1], s.marks[::-1])) for name, s in SHAPES.items()
+}
+WAYS = tuple(dict.fromkeys(way for pair in _BOTH_WAYS.values() for way in pair))
+WAYS_OF_SHAPE = {name: tuple(map(WAYS.index, pair)) for name, pair in _BOTH_WAYS.items()}
+UNDIRECTED = WAYS_OF_SHAPE["undirected"][0]
+START = WAY_COUNT = len(WAYS)
 # What a node is to the walk. It never enters a closed node.
 FREE, GIVEN, CLOSED = range(3)
 NO_GOAL = -1
@@ -38,7 +52,7 @@ class Rule(NamedTuple):
 
 def _ways(table: dict[str, str]) -> tuple[int, ...]:
     """Read {"ways of arriving": "ways of leaving"}."""
-    symbols = ["->", "<-", "--", "<->", "start"]
+    symbols = [*(way.symbol for way in WAYS), "start"]
     ways = [0] * len(symbols)
     for arrivals, departures in table.items():
         for arrival in arrivals.split():
@@ -50,21 +64,21 @@ def _rule(free: dict[str, str], given: dict[str, str] | None = None, unshielded:
     return Rule(_ways(free), _ways(given or {}), unshielded)
 
 
-ANCESTORS = _rule({"start <-": "<-"})
-DESCENDANTS = _rule({"start ->": "->"})
-COMPONENT = _rule({"start --": "--"})
+ANCESTORS = _rule({"start ←": "←"})
+DESCENDANTS = _rule({"start →": "→"})
+COMPONENT = _rule({"start –": "–"})
 
 # In any graph: no arrowhead points against the direction of cause (SNAP's pruning rule).
-UNOPPOSED_ANCESTORS = _rule({"start <- --": "<- --"})
-UNOPPOSED_DESCENDANTS = _rule({"start -> --": "-> --"})
+UNOPPOSED_ANCESTORS = _rule({"start ← – ←o o–o ?–?": "← – ←o o–o ?–?"})
+UNOPPOSED_DESCENDANTS = _rule({"start → – o→ o–o ?–?": "→ – o→ o–o ?–?"})
 
 # In an MPDAG, a shortest possibly causal path is unshielded, so by Meek's rule 1 its undirected edges
 # all come before its directed ones (Perković, Kalisch and Maathuis 2017).
-POSSIBLE_ANCESTORS = _rule({"start <-": "<- --", "--": "--"}, unshielded=True)
-POSSIBLE_DESCENDANTS = _rule({"start --": "-> --", "->": "->"}, unshielded=True)
+POSSIBLE_ANCESTORS = _rule({"start ←": "← –", "–": "–"}, unshielded=True)
+POSSIBLE_DESCENDANTS = _rule({"start –": "→ –", "→": "→"}, unshielded=True)
 
 # A collider passes only when given, any other node only when not.
-OPEN = _rule(free={"start <- --": "-> <- -- <->", "-> <->": "-> --"}, given={"-> <->": "<- <->"})
+OPEN = _rule(free={"start ← –": "→ ← – ↔", "→ ↔": "→ –"}, given={"→ ↔": "← ↔"})
 
 
 @jitable
@@ -79,7 +93,7 @@ def reach(arcs: Arcs, rule: Rule, sources: Any, roles: Any, goal: int) -> tuple[
     nodes = np.empty(len(sources) + len(head), np.int64)
     before = np.empty(len(nodes), np.int64)
     arrivals = np.empty(len(nodes), np.int64)
-    seen = np.zeros(4 * size + (len(head) if rule.unshielded else 0), np.bool_)
+    seen = np.zeros(WAY_COUNT * size + (len(head) if rule.unshielded else 0), np.bool_)
     shielded_at = np.zeros(size if rule.unshielded else 0, np.int64)
     count = 0
     for source in sources:
@@ -99,7 +113,9 @@ def reach(arcs: Arcs, rule: Rule, sources: Any, roles: Any, goal: int) -> tuple[
             way, other = kind[arc], head[arc]
             if not (ways >> way) & 1 or roles[other] == CLOSED:
                 continue
-            state = 4 * size + arc if rule.unshielded and way == UNDIRECTED else 4 * other + way
+            state = (
+                WAY_COUNT * size + arc if rule.unshielded and way == UNDIRECTED else WAY_COUNT * other + way
+            )
             if seen[state] or (check_shield and way == UNDIRECTED and shielded_at[other] == visit):
                 continue
             seen[state] = True

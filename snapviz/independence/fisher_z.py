@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import jitable, kernel
 from snapviz.data.table import Table
 from snapviz.independence.base import IndependenceTest, Outcome
+from snapviz.jit.kernels import jitable, kernel
 from snapviz.progress import Progress
+from snapviz.stats.features import standardised
+from snapviz.stats.least_squares import ROUNDING, regress
 
-ROUNDING = 1e-13  # a share of variance this small is rounding error: the column is fully explained
 KNOTS = 1024
 LAST_KNOT_Z = 6.0
 
@@ -135,10 +136,8 @@ class FisherZ(IndependenceTest):
         r = float(np.clip(partial_correlation(self.state.correlation, min(x, y), max(x, y), given), -1, 1))
         with np.errstate(divide="ignore", invalid="ignore"):
             z = float(np.sqrt(self.state.rows - len(given) - 3) * np.arctanh(r))
-        pair, others = self._values[:, [x, y]], self._values[:, given]
-        pair, others = pair - pair.mean(axis=0), others - others.mean(axis=0)
-        others /= np.maximum(others.std(axis=0), np.finfo(float).tiny)
-        left = pair - others @ np.linalg.lstsq(others, pair)[0]
+        pair = self._values[:, [x, y]]
+        left = regress(standardised(self._values[:, given]), pair - pair.mean(axis=0))[1]
         return Outcome(
             self._p(x, y, given), z, "z", residuals=(left[:, 0], left[:, 1]), partial_correlation=r
         )

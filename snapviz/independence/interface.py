@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from snapviz.compiled import by_type
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.mixed import Graph
@@ -17,6 +16,7 @@ from snapviz.independence.fisher_z import FisherZ, FisherZState, fisher_z_p
 from snapviz.independence.kernel import Kernel, KernelState, kernel_p
 from snapviz.independence.mixed import Mixed, MixedState, mixed_p
 from snapviz.independence.oracle import Oracle, OracleState, oracle_p
+from snapviz.jit.kernels import by_type
 
 __all__ = ["TESTS", "IndependenceTest", "make_test", "p_value", "tests_for"]
 

@@ -7,13 +7,14 @@ columns, and ask whether what is left covaries. Its time grows in step with the 
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from snapviz.compiled import jitable
 from snapviz.data.table import Table
 from snapviz.independence.base import MARGINAL_STAGE, IndependenceTest, Outcome
+from snapviz.jit.kernels import in_python, jitable
 from snapviz.progress import Progress
+from snapviz.stats.features import standardised
+from snapviz.stats.least_squares import LeastSquares
 
 FREQUENCIES = 2  # each gives x or y a sine and a cosine
 WIDTH = 1 + 2 * FREQUENCIES
@@ -21,6 +22,7 @@ GIVEN_FEATURES = (30, 80, 120)  # for one given column, for two, and for more
 ROWS_PER_FEATURE = 8
 FEWEST_ROWS = 30
 COLUMNS_AT_ONCE = 64
+FAINTEST = 1e-9  # random features nearly repeat each other; combinations with less variance are left out
 
 
 class KernelState(NamedTuple):
@@ -29,12 +31,14 @@ class KernelState(NamedTuple):
     seed: int
 
 
+@in_python  # one test takes milliseconds of matrix products, so NumPy runs it even from within a kernel
+def _p_by_numpy(state: KernelState, x: int, y: int, given: np.ndarray) -> float:
+    return _test(state, x, y, given).p
+
+
 @jitable
 def kernel_p(state: KernelState, x: int, y: int, given: np.ndarray) -> float:
-    # One test takes milliseconds of matrix products, so NumPy runs it even from within a kernel.
-    with numba.objmode(p="float64"):
-        p = _test(state, x, y, given).p
-    return p  # noqa: RET504 (numba cannot return from within the block)
+    return _p_by_numpy(state, x, y, given)
 
 
 def _test(state: KernelState, x: int, y: int, given: np.ndarray) -> Outcome:
@@ -45,14 +49,20 @@ def _test(state: KernelState, x: int, y: int, given: np.ndarray) -> Outcome:
     rows = state.values.shape[1]
     if rows < FEWEST_ROWS * (1 + len(given)):
         return Outcome(math.nan)
-    explain = _Regression(_given_features(state, given))
+    known = _given_features(state, given).T
+    solver = LeastSquares.on(known, FAINTEST)
+    spare = rows - solver.rank
+
+    def unexplained(vectors: np.ndarray) -> np.ndarray:
+        return vectors - solver.slopes((vectors @ known).T / rows).T @ known.T
+
     # A shift by any function of the given columns keeps independence as it is, and leaves less to fit.
-    left = explain.residuals(state.values[[x, y]] - state.values[[x, y]].mean(axis=1, keepdims=True))
+    left = unexplained(state.values[[x, y]] - state.values[[x, y]].mean(axis=1, keepdims=True))
     features = np.vstack([_features(state, x, left[0]), _features(state, y, left[1])])
-    fx, fy = np.split(explain.residuals(features), 2)
-    if explain.spare < rows / 2 or min(np.square(fx).mean(), np.square(fy).mean()) < 1e-8:
+    fx, fy = np.split(unexplained(features), 2)
+    if spare < rows / 2 or min(np.square(fx).mean(), np.square(fy).mean()) < 1e-8:
         return Outcome(math.nan)
-    statistic = explain.spare * float(np.square(fx @ fy.T / rows).sum())
+    statistic = spare * float(np.square(fx @ fy.T / rows).sum())
     if len(given):
         products = (fx[:, None] * fy).reshape(-1, rows)
         powers = _trace_powers(products @ products.T / rows)
@@ -61,29 +71,10 @@ def _test(state: KernelState, x: int, y: int, given: np.ndarray) -> Outcome:
     return Outcome(float(_tail(statistic, powers)), statistic, "RCoT", residuals=(left[0], left[1]))
 
 
-class _Regression:
-    """Least squares on a set of features that may be nearly redundant."""
-
-    def __init__(self, features: np.ndarray) -> None:
-        self._features = features
-        sizes, directions = np.linalg.eigh(features @ features.T)
-        kept = sizes > 1e-9 * features.shape[1]
-        self._whiten = directions[:, kept] / np.sqrt(sizes[kept])
-        self.spare = features.shape[1] - int(kept.sum())
-
-    def residuals(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors - (vectors @ self._features.T @ self._whiten) @ self._whiten.T @ self._features
-
-
-def _standardised(vector: np.ndarray) -> np.ndarray:
-    centred = vector - vector.mean()
-    return centred / (centred.std() or 1.0)
-
-
 def _ranks(vector: np.ndarray) -> np.ndarray:
     """Standardised mid-ranks, on which one kernel width suits any distribution."""
     _, place, ties = np.unique(vector, return_inverse=True, return_counts=True)
-    return _standardised((np.cumsum(ties) - ties / 2)[place])
+    return standardised((np.cumsum(ties) - ties / 2)[place])
 
 
 def _features(state: KernelState, column: int, residual: np.ndarray) -> np.ndarray:
@@ -119,7 +110,7 @@ def _given_features(state: KernelState, given: np.ndarray) -> np.ndarray:
             plain.append(values == np.arange(1, levels)[:, None])
             angles += random.uniform(0, 2 * np.pi, (count, levels)).astype(np.float32)[:, values.astype(int)]
         else:
-            scaled = _standardised(values)
+            scaled = standardised(values)
             plain.append(scaled[None])
             # Ranks resolve where the rows are dense, and the values themselves resolve the tails.
             blend = ((scaled + _ranks(values)) / 2).astype(np.float32)

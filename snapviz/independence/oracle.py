@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import jitable
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
 from snapviz.graph.reach import Arcs, d_separated
 from snapviz.independence.base import IndependenceTest, Outcome
+from snapviz.jit.kernels import jitable
 from snapviz.progress import Progress
 
 

@@ -1,9 +1,7 @@
 """Lessons on reading a graph from independences."""
 
-from snapviz.lessons.example import sampled
-from snapviz.lessons.figures import by_set, dags_of
-from snapviz.lessons.lesson import Scene, Screen
-from snapviz.lessons.questions import how_will_edge_point, what_to_adjust_for, will_edge_stay
+from snapviz.lessons.lesson import Scene, Screen, sampled
+from snapviz.lessons.questions import by_set, dags_of, how_will_edge_point, what_to_adjust_for, will_edge_stay
 from snapviz.words import counted
 
 

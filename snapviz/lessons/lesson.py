@@ -6,13 +6,62 @@ from functools import cached_property
 
 import pandas as pd
 
+from snapviz.analysis.pipeline import analyse
+from snapviz.analysis.settings import Settings
+from snapviz.analysis.source import Source
+from snapviz.api.run import Run
+from snapviz.data.limits import MIN_ROWS
+from snapviz.data.simulate import LinearModel, linear_model
+from snapviz.errors import SnapvizError
 from snapviz.graph.formats.api import parse_graph
-from snapviz.lessons.example import Example
-from snapviz.player.film import film_of
+from snapviz.graph.mixed import Graph
+from snapviz.player.payload import payload_of
+from snapviz.progress import SILENT, Progress
 from snapviz.trace.events import PhaseKind, Step, Tested
 from snapviz.trace.replay import Replay
 
 Answer = frozenset[int]  # the positions of the options chosen
+
+MOST_ROWS = 1_000_000
+WEAKEST, STRONGEST = 0.4, 1.2  # the size of a weight that is drawn at random
+
+
+@dataclass(frozen=True)
+class Example:
+    dag: Graph
+    targets: tuple[str, ...]
+    k: int | None = None
+    rows: int | None = None  # None stands for the oracle
+    seed: int = 0  # of the sample
+    audit: bool = False
+    weights: tuple[float, ...] = ()  # one for each of `dag.directed`; drawn at random if there are none
+
+    @cached_property
+    def model(self) -> LinearModel:
+        if not self.weights:
+            return linear_model(self.dag, 0, WEAKEST, STRONGEST)
+        weight = dict(zip(self.dag.directed, self.weights, strict=True))
+        nodes, parents = self.dag.nodes, self.dag.parents
+        return LinearModel({b: {a: weight[a, b] for a in sorted(parents(b))} for b in nodes})
+
+    def run(self, progress: Progress = SILENT) -> Run:
+        if self.rows is not None and not MIN_ROWS <= self.rows <= MOST_ROWS:
+            raise SnapvizError(f"A sample has from {MIN_ROWS} to {MOST_ROWS:,} rows, not {self.rows:,}.")
+        source = self.dag if self.rows is None else self.model.table(self.rows, self.seed)
+        return Run.of(analyse(Source(source, self.dag), Settings(self.targets, self.k, self.audit), progress))
+
+
+def sampled(
+    arrows: dict[tuple[str, str], float],
+    targets: tuple[str, ...],
+    rows: int,
+    seed: int = 0,
+    audit: bool = False,
+    unrelated: tuple[str, ...] = (),
+) -> Example:
+    """Return a sample from the linear model that has these weights on its arrows."""
+    dag = Graph([*unrelated, *(name for arrow in arrows for name in arrow)], arrows)
+    return Example(dag, targets, None, rows, seed, audit, tuple(arrows[arrow] for arrow in dag.directed))
 
 
 class Scene:
@@ -23,9 +72,9 @@ class Scene:
         self.run = example.run()
         self.replay = Replay(self.run.trace)
         # Where the true graph would give an answer away, the player is not told of it either.
-        self.played = self.run if shows_truth else replace(self.run, truth=None)
-        self.film = film_of(self.played)
-        self.end = len(self.film.frames) - 1
+        self.played = self.run if shows_truth else replace(self.run, source=Source(self.run.source.data))
+        self.payload = payload_of(self.played)
+        self.end = len(self.payload.frames) - 1
 
     @classmethod
     def oracle(cls, edges: str, *targets: str, shows_truth: bool = True) -> "Scene":
@@ -37,11 +86,11 @@ class Scene:
         return found[-1] if order is None else next(i for i in found if self.replay.phases[i].order == order)
 
     def after(self, phase: int) -> int:
-        return self.film.step_of(Step(phase))
+        return self.payload.step_of(Step(phase))
 
     def test(self, x: str, y: str, *given: str) -> Tested:
         """Return the first test of this pair with these variables held fixed."""
-        tests = (frame.event for frame in self.film.frames if isinstance(frame.event, Tested))
+        tests = (frame.event for frame in self.payload.frames if isinstance(frame.event, Tested))
         return next(test for test in tests if ({test.x, test.y}, set(test.given)) == ({x, y}, set(given)))
 
 

@@ -1,8 +1,15 @@
 """Lessons on what SNAP adds to PC: dropping variables while tests are still cheap."""
 
-from snapviz.lessons.figures import costs, pc_on, plainly_oriented
 from snapviz.lessons.lesson import Scene, Screen
-from snapviz.lessons.questions import how_will_edge_point, which_are_pruned, who_tests_less, will_edge_stay
+from snapviz.lessons.questions import (
+    costs,
+    how_will_edge_point,
+    pc_on,
+    plainly_oriented,
+    which_are_pruned,
+    who_tests_less,
+    will_edge_stay,
+)
 from snapviz.trace.events import Tested
 from snapviz.words import counted, listed
 
@@ -114,7 +121,7 @@ def rfci() -> list[Screen]:
             f"Taken on trust, that draws {plain.path_text(['barley', 'aphids', 'clover'])}, and prunes "
             f"**{listed(lost)}**, a true cause of a target. From order 2 up, even perfect tests can mislead "
             "the plain rule.",
-            stop=scene.film.step_of(cut.step),
+            stop=scene.payload.step_of(cut.step),
         ),
         Screen(
             "Check both legs",

@@ -4,12 +4,14 @@ import pandas as pd
 
 from snapviz.explain.evidence import finding
 from snapviz.explain.mistakes import wrongly_pruned
-from snapviz.lessons.example import sampled
-from snapviz.lessons.figures import by_set, estimates, rows_needed, times_lost
-from snapviz.lessons.lesson import Scene, Screen
+from snapviz.lessons.lesson import Scene, Screen, sampled
 from snapviz.lessons.questions import (
+    by_set,
+    estimates,
     how_will_edge_point,
     is_it_identified,
+    rows_needed,
+    times_lost,
     what_to_adjust_for,
     which_are_pruned,
     which_come_back,

@@ -7,10 +7,11 @@ from itertools import pairwise
 from typing import Any
 
 from snapviz.errors import SnapvizError
+from snapviz.graph.edges import Edge
 from snapviz.graph.formats.api import MOST_CHARACTERS, parse_graph
 from snapviz.graph.formats.edge_list import ARROWS, TOKEN
-from snapviz.graph.mixed import Edge, Graph
-from snapviz.lessons.example import Example
+from snapviz.graph.mixed import Graph
+from snapviz.lessons.lesson import Example
 
 MOST_NODES = 40
 STARTER = Example(

@@ -9,7 +9,6 @@ from itertools import pairwise
 import numpy as np
 
 from snapviz.graph.mixed import Graph
-from snapviz.player.untangle import GAP, LABEL_HEIGHT, Edges, Sheet
 
 # Pixels, for 15 px type. A larger graph gets a larger frame of the same shape.
 WIDTH, HEIGHT = 750, 470
@@ -17,6 +16,17 @@ ROW_PITCH = 52
 LONGEST_LABEL = 24
 
 Pair = tuple[str, str]
+
+LABEL_HEIGHT = 29
+GAP = 22
+PULL = 0.15  # towards the middle, in edges, so that separate parts do not drift apart
+STARTS, PASSES, COLUMNS = 6, 3, 15
+MOST_EDGES = 150  # beyond it, no move would make the picture much clearer
+
+# What each flaw costs, in crossings.
+THROUGH_A_LABEL, UPWARD, LEVEL = 2.5, 100.0, 2.0
+
+Edges = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -136,3 +146,114 @@ def _rows(depths: list[float], widths: np.ndarray, room: float, most: int) -> li
             return split([node for nodes in levels for node in nodes], most)
         rows[at : at + 2] = [rows[at] + rows[at + 1]]
     return rows
+
+
+class Sheet:
+    """Rows at the heights `levels`, in a frame of some width."""
+
+    def __init__(
+        self, widths: np.ndarray, arrows: Edges, links: Edges, levels: np.ndarray, width: float
+    ) -> None:
+        self.widths, self.levels, self.width = widths, levels, width
+        self.tails, self.heads = np.array(arrows + links, dtype=int).reshape(-1, 2).T
+        self.directed = np.arange(len(self.tails)) < len(arrows)
+        self.neighbours: list[list[int]] = [[] for _ in widths]
+        for a, b in arrows + links:
+            self.neighbours[a].append(b)
+            self.neighbours[b].append(a)
+
+    def untangle(self, y: np.ndarray) -> np.ndarray:
+        """Start with the nodes at these heights, and return their places."""
+        random = np.random.default_rng(0)
+        starts = (random.normal(self.width / 2, len(y), len(y)) + 1j * y for _ in range(STARTS))
+        places = min(map(self._sweep, starts), key=self.cost)
+        for _ in range(PASSES if len(self.tails) <= MOST_EDGES else 0):
+            before = places
+            for node in range(len(y)):
+                places = self._move(places, node)
+            if (places == before).all():
+                break
+            places = min(places, self._sweep(places), key=self.cost)
+        return places
+
+    def cost(self, places: np.ndarray) -> float:
+        return float(self._edge_costs(places[None], np.arange(len(self.tails)), crossing=0.5)[0])
+
+    def _sweep(self, places: np.ndarray) -> np.ndarray:
+        """Slide each node towards the mean of its neighbours, row by row, down and up again."""
+        x, widths, near = places.real.tolist(), self.widths.tolist(), self.neighbours
+        rows = [row for level in self.levels if (row := np.flatnonzero(places.imag == level).tolist())]
+        for row in (rows + rows[::-1]) * 2:
+            gap = min(130.0, (self.width - GAP - sum(widths[node] for node in row)) / len(row))
+            sums = {node: sum(x[other] for other in near[node]) + PULL * self.width / 2 for node in row}
+            wishes = {node: total / (len(near[node]) + PULL) for node, total in sums.items()}
+            order = sorted(row, key=wishes.__getitem__)
+            spread = _spread(
+                [wishes[node] for node in order], [widths[node] + gap for node in order], self.width
+            )
+            for node, place in zip(order, spread, strict=True):
+                x[node] = place
+        return np.array(x) + 1j * places.imag
+
+    def _move(self, places: np.ndarray, node: int) -> np.ndarray:
+        """Put one node in the free place, on any row, where the drawing is clearest."""
+        half = self.widths[node] / 2
+        xs = np.append(places[node].real, np.linspace(half + GAP / 2, self.width - half - GAP / 2, COLUMNS))
+        spots = np.append(places[node], xs + 1j * self.levels[:, None])
+        offsets = np.delete(spots[:, None] - places, node, axis=1)
+        gaps = np.abs(offsets.real) - np.delete(self.widths, node) / 2 - half
+        room = gaps.min(axis=1, where=offsets.imag == 0, initial=self.width)
+        free = room >= min(GAP, room[0])
+        trials = np.tile(places, (int(free.sum()), 1))
+        trials[:, node] = spots[free]
+        touching = (self.tails == node) | (self.heads == node)
+        costs = self._edge_costs(trials, np.flatnonzero(touching), crossing=1)
+        costs += THROUGH_A_LABEL * self._passes(trials, np.flatnonzero(~touching), np.array([node]))
+        costs += 1.5 * np.maximum(0, 1 - room[free] / 90) + 0.3 * (spots[free] != places[node])
+        return trials[costs.argmin()]
+
+    def _edge_costs(self, trials: np.ndarray, edges: np.ndarray, crossing: float) -> np.ndarray:
+        """For each trial: these edges' crossings, the labels in their way, their length and direction."""
+        tails = trials[:, self.tails[edges], None]
+        spans = trials[:, self.heads[edges], None] - tails
+        # Turn and scale so that the edge runs from 0 to 1. Another crosses it by meeting the axis there.
+        seen = (trials[:, None] - tails) / spans
+        a, b = seen[..., self.tails], seen[..., self.heads]
+        straddles = a.imag * b.imag < -1e-9
+        meets = (a.real * b.imag - b.real * a.imag) / np.where(straddles, b.imag - a.imag, np.inf)
+        crossings = ((meets > 1e-6) & (meets < 1 - 1e-6)).sum(axis=(1, 2))
+        passes = self._passes(trials, edges, np.arange(len(self.widths)))
+        drops = spans[..., 0].imag
+        slants = (UPWARD * (drops < 0) + LEVEL * (drops == 0)) * self.directed[edges]
+        shape = slants + (spans[..., 0].real / 260) ** 2 + (drops / 300) ** 2
+        return crossing * crossings + THROUGH_A_LABEL * passes + shape.sum(axis=1)
+
+    def _passes(self, trials: np.ndarray, edges: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """For each trial: how often one of these edges, drawn straight, runs through one of these labels."""
+        tails = trials[:, self.tails[edges], None]
+        spans = trials[:, self.heads[edges], None] - tails
+        seen, length = (trials[:, None, nodes] - tails) / spans, np.abs(spans)
+        reach = (self.widths[nodes] - LABEL_HEIGHT) / 2 * np.abs(spans.imag) / length + LABEL_HEIGHT / 2 + 6
+        between = (seen.real > 1e-6) & (seen.real < 1 - 1e-6)
+        return (between & (np.abs(seen.imag) * length < reach)).sum(axis=(1, 2))
+
+
+def _spread(wishes: list[float], sizes: list[float], width: float) -> list[float]:
+    """The centres nearest to the sorted wishes at which no two overlap (by pooling adjacent violators).
+
+    >>> _spread([50, 50, 95], [20, 20, 20], 100)
+    [40.0, 60.0, 90.0]
+    """
+    offsets: list[float] = []
+    blocks: list[tuple[float, int]] = []
+    used = 0.0
+    for wish, size in zip(wishes, sizes, strict=True):
+        offsets.append(used + size / 2)
+        used += size
+        total, count = wish - offsets[-1], 1
+        while blocks and blocks[-1][0] / blocks[-1][1] > total / count:
+            earlier = blocks.pop()
+            total, count = total + earlier[0], count + earlier[1]
+        blocks.append((total, count))
+    shifts = [min(max(total / count, 0.0), width - used) for total, count in blocks for _ in range(count)]
+    return [shift + offset for shift, offset in zip(shifts, offsets, strict=True)]

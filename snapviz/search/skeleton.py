@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from snapviz.compiled import jitable, kernel
 from snapviz.graph.knowledge import Knowledge
-from snapviz.search.log import DISTINCT, LIMIT, Log, ask, separate, separating_rows
-from snapviz.search.tester import Tester
+from snapviz.jit.kernels import jitable, kernel
+from snapviz.search.tester import DISTINCT, LIMIT, Log, Tester, ask, separate, separating_rows
 
 
 def block(matrix: np.ndarray, nodes: np.ndarray) -> np.ndarray:

@@ -6,19 +6,18 @@ from itertools import count
 
 import numpy as np
 
+from snapviz.data.notices import Notice, Topic
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.knowledge import Knowledge
-from snapviz.graph.meek import MeekStep, meek
+from snapviz.graph.meek import MeekStep
 from snapviz.graph.mixed import Graph
 from snapviz.independence.base import IndependenceTest
 from snapviz.progress import SILENT, Progress
-from snapviz.search.log import ROWS, rows_to_keep, to_table
-from snapviz.search.orient import arrowheads, reaching
-from snapviz.search.rfci import check_colliders
+from snapviz.search.orient import arrowheads, check_colliders, reaching
 from snapviz.search.skeleton import Skeleton
-from snapviz.search.tester import OverBudget, Tester
+from snapviz.search.tester import ROWS, OverBudget, Tester, rows_to_keep, to_table
+from snapviz.trace.events import State
 from snapviz.trace.record import Round, Stage, Trace
-from snapviz.trace.state import State
 from snapviz.words import counted, listed
 
 MOST_EDGES = 1_000_000  # in the result
@@ -84,7 +83,7 @@ class _Search:
         self.marginal = test.marginal(tester.progress)
         self.marginal_tests = 0
         self.rounds: list[Round] = []
-        self.notices: list[str] = []
+        self.notices: list[Notice] = []
         self.meek: tuple[MeekStep, ...] = ()
         self.graph: Graph | None = None
         self.stopped = False
@@ -120,7 +119,7 @@ class _Search:
         """Draw the colliders afresh and apply Meek's rules, for which a hidden edge still shields."""
         self.heads = arrowheads(self.skeleton, "Drawing colliders")
         hidden = self.skeleton.hidden()
-        graph, steps = meek(self.to_graph(self.skeleton.adjacent, self.heads | hidden))
+        graph, steps = self.to_graph(self.skeleton.adjacent, self.heads | hidden).meek()
         self.meek = tuple(steps)
         heads, place = self.heads.copy(), {name: i for i, name in enumerate(graph.nodes)}
         for step in steps:
@@ -131,10 +130,11 @@ class _Search:
         if disputed := [
             f"'{graph.nodes[i]}' – '{graph.nodes[j]}'" for i, j in np.argwhere(np.triu(hidden)).tolist()
         ]:
-            self.notices.append(
+            text = (
                 f"The background knowledge forbids {listed(disputed, most=4)}, but no test could explain the "
                 "dependence away. The graph obeys the knowledge; check that it is right."
             )
+            self.notices.append(Notice(Topic.DISPUTE, (), text))
             graph = self.to_graph(self.shown(), heads)
         self.graph = graph.subgraph(self._named(self.skeleton.nodes[stay]))
 
@@ -167,11 +167,12 @@ class _Search:
         self.stopped = True
         self.tester.log.counters[ROWS] = start[0]
         self._record("stopped", order, start, self._now(), self.skeleton.nodes[:0])
-        self.notices.append(
+        text = (
             f"The search stopped at its budget of {counted(self.tester.limit, 'test')} during order {order}, "
             f"and keeps what it had found by the end of order {order - 1}. Some edges and variables may be "
             "left that a longer search would drop. Raise max_tests to go on."
         )
+        self.notices.append(Notice(Topic.LIMIT, (), text))
 
     def _record(
         self, stage: Stage, order: int, start: tuple[int, int], middle: tuple[int, int], dropped: np.ndarray

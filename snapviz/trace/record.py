@@ -1,6 +1,7 @@
-"""What the search records: facts as arrays, from which `replay` rebuilds any step.
+"""What the search and the audit record: facts, from which `replay` rebuilds any step.
 
-Nodes are positions in `Trace.names`. Nothing here costs a Python object per test or per arrowhead.
+The search's nodes are positions in `Trace.names`, and nothing costs a Python object per test or per
+arrowhead. The audit's scores are twice the log-likelihood less the penalty, so more is better.
 """
 
 from dataclasses import dataclass
@@ -8,10 +9,10 @@ from typing import Literal
 
 import numpy as np
 
+from snapviz.data.notices import Notice
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.meek import MeekStep
 from snapviz.graph.mixed import Graph
-from snapviz.trace.audit import AuditRecord
 
 Stage = Literal["snap", "pc", "stopped", "finish"]
 
@@ -62,6 +63,50 @@ class Round:
         return np.unpackbits(self.head_bits, axis=1, count=len(self.nodes)).view(bool)
 
 
+@dataclass(frozen=True)
+class Recall:
+    """A node joins the working set because it is in the Markov blanket of a possible ancestor."""
+
+    node: str
+    via: str
+    gain: float  # how much worse `via` scores without it, given the rest of the blanket
+
+
+@dataclass(frozen=True)
+class AuditRound:
+    added: tuple[Recall, ...]
+    graph: Graph  # the best CPDAG or MPDAG found on the working set
+    ancestors: tuple[str, ...]  # the targets and their possible ancestors in `graph`
+    restarts: int
+
+
+@dataclass(frozen=True)
+class Support:
+    """How much the score falls if an edge of the best DAG is taken out."""
+
+    parent: str
+    child: str
+    gain: float
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A DAG that scores nearly as well as the best, given as the nodes whose parents differ."""
+
+    loss: float
+    parents: dict[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class AuditRecord:
+    score: str  # "linear", "categorical", "mixed" or "non-linear"
+    penalty: float  # for an edge with one parameter
+    rounds: tuple[AuditRound, ...]  # the working set starts as SNAP's survivors and only grows
+    support: tuple[Support, ...]  # every edge of the best DAG on the last working set
+    rivals: tuple[Rival, ...]
+    notices: tuple[Notice, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     names: tuple[str, ...]  # every column, sorted
@@ -76,7 +121,7 @@ class Trace:
     rounds: tuple[Round, ...]
     meek: tuple[MeekStep, ...]
     graph: Graph  # the search's last graph, on the survivors
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     audit: AuditRecord | None = None
 
     @property

@@ -17,12 +17,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from snapviz.graph.mixed import Graph
-from snapviz.trace.audit import AuditRound
-from snapviz.trace.events import Event, Oriented, Phase, Propagated, Pruned, Recalled, Rescored, Step
+from snapviz.trace.events import Event, Oriented, Phase, Propagated, Pruned, Recalled, Rescored, State, Step
 from snapviz.trace.lookup import Lookup
-from snapviz.trace.record import Trace
-from snapviz.trace.state import State
+from snapviz.trace.record import AuditRound, Trace
 
 MOST_ARROWHEADS = 5_000  # a phase that draws more has no event for each; `cause` still explains any of them
 
@@ -167,7 +164,7 @@ class Replay:
         if this.kind == "audit":
             graph = state.graph()
             nodes = [*graph.nodes, *(change.node for change in changes if isinstance(change, Recalled))]
-            return State.of(Graph(nodes, graph.directed, graph.undirected, graph.bidirected), state.tests)
+            return State.of(replace(graph, nodes=tuple(nodes)), state.tests)
         heads = state.heads.copy()
         for change in changes:
             for tail, head in change.arrowheads if isinstance(change, Oriented) else ():

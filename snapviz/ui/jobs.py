@@ -12,8 +12,9 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from snapviz.errors import Cancelled
+from snapviz.parallel import SHARED
 from snapviz.progress import Progress
-from snapviz.ui.text import literal
+from snapviz.ui.widgets import literal
 
 T = TypeVar("T")
 
@@ -130,3 +131,23 @@ def in_background(
     status.empty()
     preview.empty()
     return job.result()
+
+
+def show_as_it_comes(
+    name: str, key: Hashable, compute: Callable[..., Any], draw: Callable[[Any, int], None]
+) -> None:
+    """Call `draw(result, draft)` for each partial result of `compute`, and with draft 0 for the whole.
+
+    All drafts are drawn in one pass of the script, so their elements need the number in their keys.
+    """
+
+    def work(job: Job[Any]) -> Any:
+        return compute(runner=SHARED, progress=job.report, cancel=job.cancel, partial=job.partial.append)
+
+    # Emptying the result's place first keeps an older result from lingering under the drafts.
+    waiting, finished = st.container(), st.empty()
+    with waiting:
+        result = in_background(name, key, work, lambda drafts: draw(drafts[-1], len(drafts)))
+    if result is not None:
+        with finished.container():
+            draw(result, 0)

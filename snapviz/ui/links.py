@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from snapviz.analysis.settings import Settings, checked_settings
+from snapviz.api.opening import DemoChoice
 from snapviz.data.options import ReadOptions
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
-from snapviz.settings import Settings, checked_settings
-from snapviz.ui.sources import DemoChoice
 from snapviz.ui.workspace import Request, Workspace
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ _SETTINGS: dict[str, Callable[[str], Any]] = {
 
 def query_for(workspace: Workspace) -> str | None:
     """Return the part of the address after "?", or None if the data is not a demo."""
-    choice, options, settings = workspace.dataset.source, workspace.dataset.options, workspace.settings
+    choice, options, settings = workspace.origin, workspace.dataset.options, workspace.settings
     if not isinstance(choice, DemoChoice):
         return None
     values = {name: getattr(choice, field) for name, (field, _) in _DEMO.items()}

@@ -6,12 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from snapviz.analysis.result import Result
 from snapviz.graph.mixed import Graph
-from snapviz.player.assets import script, styles
-from snapviz.player.film import film_of
 from snapviz.player.layout import Pair
+from snapviz.player.payload import payload_of, script, styles
 from snapviz.player.picture import Json, picture
-from snapviz.result import Run
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class GraphState:
 class _Memory:
     """What outlives the component, whose own state Streamlit drops on a page switch."""
 
-    film: str = ""
+    payload: str = ""
     asked: int | None = None
     state: PlayerState = field(default_factory=PlayerState)
     cue: Json = field(default_factory=lambda: {"number": 0, "step": None})
@@ -41,7 +40,7 @@ class _Memory:
 
 
 def show_player(
-    run: Run,
+    run: Result,
     key: str,
     step: int | None = None,
     height: int = 660,
@@ -52,28 +51,28 @@ def show_player(
 
     The player keeps its own place, also over a page switch, and opens each new run on its final picture.
     It goes to `step` when that changes; handing back the step that it returned does nothing.
-    It cannot pass `stop_at`, and goes there when that changes. Steps index `film_of(run).frames`.
+    It cannot pass `stop_at`, and goes there when that changes. Steps index `payload_of(run).frames`.
     """
-    film = film_of(run)
+    payload = payload_of(run)
     memory: _Memory = st.session_state.setdefault(f"{key} memory", _Memory())
     echo = step == memory.state.step and step != memory.cue["step"]
     view = st.session_state.get(key, {}).get("view")
-    if view and (view["id"], view["cue"]) == (memory.film, memory.cue["number"]):
+    if view and (view["id"], view["cue"]) == (memory.payload, memory.cue["number"]):
         memory.state = PlayerState(view["step"], tuple(view["selection"]))
 
-    if film.id != memory.film:
+    if payload.id != memory.payload:
         memory.state = PlayerState(
-            selection=memory.state.selection if film.has(memory.state.selection) else ()
+            selection=memory.state.selection if payload.has(memory.state.selection) else ()
         )
         memory.move_to(None if echo else step)
     elif not echo and step not in (None, memory.asked, memory.state.step):
         memory.move_to(step)
     elif key not in st.session_state:
         memory.move_to(memory.state.step)
-    memory.film, memory.asked = film.id, step
+    memory.payload, memory.asked = payload.id, step
 
-    more = film.more_about(memory.state.selection)
-    data = {"id": film.id, "film": film.json, "cue": memory.cue, "more": more}
+    more = payload.more_about(memory.state.selection)
+    data = {"id": payload.id, "payload": payload.json, "cue": memory.cue, "more": more}
     _mount(key, data | {"stopAt": stop_at, "panel": panel, "height": height}, "view")
     return memory.state
 

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import streamlit as st
 
+from snapviz.api.opening import Upload, open_data
+from snapviz.api.run import Run
+from snapviz.api.run import run as run_on
 from snapviz.errors import SnapvizError
-from snapviz.result import Run
 from snapviz.ui.jobs import in_background, jobs
 from snapviz.ui.links import current_query, request_from
 from snapviz.ui.sidebar import show_sidebar
-from snapviz.ui.sources import Upload, open_source
-from snapviz.ui.text import errors_shown, show_error
 from snapviz.ui.warming import start_warming
-from snapviz.ui.widgets import visit
-from snapviz.ui.workspace import Workspace, make_run
+from snapviz.ui.widgets import errors_shown, show_error, visit
+from snapviz.ui.workspace import Workspace
 
 STATIC = Path(__file__).parent / "static"
 ABOUT = "**snapviz** asks what X does to Y in a table whose causal graph is unknown."
@@ -43,7 +43,7 @@ def page(title: str, sidebar: bool = True) -> Iterator[Workspace]:
         _open_requested_data(workspace)
         if workspace.problem:
             show_error(workspace.problem)
-        failed = workspace.refused and workspace.refused.source
+        failed = workspace.refused and workspace.refused.origin
         if title != "Data" and isinstance(failed, Upload) and not failed.is_saved_run:
             st.page_link(
                 "pages/Data.py", label="Choose its sheet, header row or decimal mark on the Data page"
@@ -61,7 +61,11 @@ def current_run(workspace: Workspace) -> Run | None:
     run = workspace.runs.get(settings)
     with _slot("running"):
         if run is None and settings.targets:
-            run = in_background("run", workspace.key, lambda job: make_run(dataset, settings, job))
+            run = in_background(
+                "run",
+                workspace.key,
+                lambda job: run_on(dataset.source, **vars(settings), progress=job.report, cancel=job.cancel),
+            )
             if run is None:
                 return None
         jobs().drop("run")
@@ -96,7 +100,7 @@ def _open_requested_data(workspace: Workspace) -> None:
         return
     try:
         dataset = in_background(
-            "open", request, lambda job: open_source(request.source, request.options, job.progress)
+            "open", request, lambda job: open_data(request.origin, request.options, (), job.progress)
         )
         if request is not workspace.request:  # a later redraw has dealt with it
             return

@@ -5,12 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from snapviz.analysis.settings import MOST_TARGETS
+from snapviz.api.opening import NODES, RANDOM, ROWS, SEEDS, DemoChoice, Upload
 from snapviz.data.demos import DEMOS
 from snapviz.independence.interface import TESTS, tests_for
-from snapviz.settings import MOST_TARGETS
-from snapviz.ui.sources import NODES, RANDOM, ROWS, SEEDS, DemoChoice, Upload
-from snapviz.ui.text import literal
-from snapviz.ui.widgets import bound
+from snapviz.ui.widgets import bound, literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import counted
 
@@ -38,7 +37,7 @@ def order_text(k: int | None) -> str:
 
 
 def _show_data(workspace: Workspace) -> None:
-    source, upload = workspace.dataset.source, workspace.upload
+    source, upload = workspace.origin, workspace.upload
     titles = {UPLOADED: upload.name} if upload else {}
     titles |= {name: demo.title for name, demo in DEMOS.items()}
     bound(
@@ -68,9 +67,9 @@ def _show_data(workspace: Workspace) -> None:
 
 
 def _size(workspace: Workspace) -> str:
-    table = workspace.dataset.table
+    table = workspace.dataset.source.table
     if table is None:
-        return f"Oracle, {counted(len(workspace.dataset.names), 'variable')}"
+        return f"Oracle, {counted(len(workspace.dataset.source.choices), 'variable')}"
     return f"{counted(table.rows, 'row')}, {counted(len(table.names), 'variable')}"
 
 
@@ -111,7 +110,7 @@ def _show_question(workspace: Workspace) -> None:
         "Targets",
         list(settings.targets),
         lambda names: workspace.change(targets=tuple(names)),
-        options=list(dict.fromkeys([*workspace.dataset.names, *settings.targets])),
+        options=list(dict.fromkeys([*workspace.dataset.source.choices, *settings.targets])),
         placeholder="A cause, then an outcome",
         select_all=False,
         max_selections=MOST_TARGETS,
@@ -131,7 +130,7 @@ def _show_question(workspace: Workspace) -> None:
 
 
 def _show_more(workspace: Workspace) -> None:
-    settings, table = workspace.settings, workspace.dataset.table
+    settings, table = workspace.settings, workspace.dataset.source.table
     if table is None:
         st.caption("The oracle never errs, so it has no α, no choice of test and no audit.")
         return

@@ -11,26 +11,26 @@ import subprocess
 import sys
 from functools import cache
 
-from snapviz import compiled
+from snapviz.api.run import run
 from snapviz.data.demos import DEMOS
-from snapviz.pipeline import run
+from snapviz.jit import kernels
 
 
 @cache
 def start_warming() -> None:
     process = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.DEVNULL)
     atexit.register(process.terminate)
-    compiled.PLAIN_SECONDS = math.inf  # or a user might wait for what is being compiled anyway
+    kernels.PLAIN_SECONDS = math.inf  # or a user might wait for what is being compiled anyway
 
 
 def warm() -> None:
     """Run each kind of test and score once, the most used first."""
     from snapviz.experiments.comparison import compare
-    from snapviz.experiments.runner import Runner
+    from snapviz.parallel import Runner
 
     story, asia, nhefs = DEMOS["story"], DEMOS["asia"], DEMOS["nhefs"]
     assert story.truth is not None
-    with compiled.running("compiled"):
+    with kernels.running("compiled"):
         run(story.frame, story.targets)
         run(story.truth, story.targets)
         compare(nodes=8, seeds=1, runner=Runner(1))

@@ -1,12 +1,20 @@
-"""Widgets whose value lives elsewhere, and downloads made on demand."""
+"""Widgets whose value lives elsewhere, downloads made on demand, and users' text kept as text."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 
+from snapviz.api.run import Run
 from snapviz.effects.rows import EffectRow
-from snapviz.result import Run
+from snapviz.errors import SnapvizError
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Links, emoji codes and arrows are looked for after backslashes are gone, so they need breaking up.
+_FOUND_LATER = re.compile(r":(?=\S)|@(?=\S)|www(?=\.)|[-<>~](?=[-=>])", re.IGNORECASE)
+_ZERO_WIDTH_SPACE = "\u200b"
 
 
 def visit(page: str) -> None:
@@ -42,3 +50,34 @@ def choose_effect(label: str, run: Run, start: EffectRow | None = None, width: i
 def download(label: str, make: Callable[[], str | bytes], file_name: str, mime: str, **options: Any) -> None:
     """Draw a button that calls `make` only when clicked, and redraws nothing."""
     st.download_button(label, make, file_name, mime, on_click="ignore", icon=":material/download:", **options)
+
+
+def literal(text: object) -> str:
+    r"""Return Markdown that shows `text` as it is, on one line.
+
+    Wrap every name, level, file name and message in it for `st.markdown`, captions, headings, alerts,
+    labels, tabs, metrics, and the options of radios and pills. Select boxes and data frames need nothing.
+
+    >>> print(literal("dose *daily* [a](b)"))
+    dose \*daily\* \[a\]\(b\)
+    """
+    line = " ".join(str(text).split())
+    return _PUNCTUATION.sub(r"\\\g<0>", _FOUND_LATER.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", line))
+
+
+def show_error(error: object) -> None:
+    st.error(literal(error), icon=":material/error:")
+
+
+def show_warnings(notices: Iterable[str]) -> None:
+    for notice in notices:
+        st.warning(literal(notice), icon=":material/warning:")
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Show unusable input as one message, and carry on after the block."""
+    try:
+        yield
+    except SnapvizError as error:
+        show_error(error)

@@ -4,25 +4,26 @@ from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from snapviz import pipeline
+from snapviz.analysis.settings import Settings
+from snapviz.api.opening import Dataset, DemoChoice, Upload, open_data
+from snapviz.api.run import Run
 from snapviz.data.options import ReadOptions
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
 from snapviz.independence.interface import tests_for
-from snapviz.result import Run
-from snapviz.settings import Settings
-from snapviz.ui.jobs import Job
-from snapviz.ui.sources import Dataset, DemoChoice, Source, Upload, open_source
 
 OPENING_DEMO = "story"
 MOST_RUNS = 8
+
+
+Origin = DemoChoice | Upload
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
     """Data to open, with the settings and the player's step to start from."""
 
-    source: Source
+    origin: Origin
     options: ReadOptions | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     step: int | None = None
@@ -32,8 +33,10 @@ class Workspace:
     """Pages read the attributes, and change them through `open` and `change`, usually in a callback."""
 
     def __init__(self) -> None:
-        self.dataset = open_source(DemoChoice(OPENING_DEMO))
-        self.settings = Settings(**_starting_settings(self.dataset))
+        self.origin: Origin = DemoChoice(OPENING_DEMO)
+        self.dataset = open_data(self.origin)
+        self.token = object()  # stands for the data in keys, without keeping it alive
+        self.settings = Settings(**self.dataset.settings)
         self.step: int | None = None  # where the player stands; None is the final picture
         self.linked_step: int | None = None  # where a link asks it to go
         self.upload: Upload | None = None  # the last that could be read, kept while demos are looked at
@@ -45,11 +48,11 @@ class Workspace:
     @property
     def key(self) -> tuple[object, Settings]:
         """Differs whenever the current run does, for use in the key of a job."""
-        return self.dataset.token, self.settings
+        return self.token, self.settings
 
-    def open(self, source: Source, options: ReadOptions | None = None) -> None:
+    def open(self, origin: Origin, options: ReadOptions | None = None) -> None:
         """Ask for other data, or other ReadOptions. The shell reads it, and keeps the old if that fails."""
-        self.request, self.problem, self.refused = Request(source, options), None, None
+        self.request, self.problem, self.refused = Request(origin, options), None, None
 
     def change(self, **settings: Any) -> None:
         """Change any of targets, k, alpha, test, audit, seed and knowledge."""
@@ -59,15 +62,18 @@ class Workspace:
     def accept(self, dataset: Dataset, request: Request) -> None:
         """Switch to the data that was asked for, keeping the settings that still make sense."""
         runs: OrderedDict[Settings, Run] = OrderedDict()
-        if dataset.saved_run is not None:
-            settings = dataset.saved_run.settings
-            runs[settings] = dataset.saved_run
+        if dataset.saved is not None:
+            settings = dataset.saved.result.settings
+            runs[settings] = Run.of(*dataset.saved)
         else:
-            settings = replace(self.settings, **self._carried_over(dataset) | request.settings)
+            settings = replace(
+                self.settings, **self._carried_over(dataset, request.origin) | request.settings
+            )
         self.dataset, self.settings, self.runs = dataset, settings, runs
+        self.origin, self.token = request.origin, object()
         self.request, self.linked_step = None, request.step
-        if isinstance(dataset.source, Upload):
-            self.upload = dataset.source
+        if isinstance(self.origin, Upload):
+            self.upload = self.origin
 
     def refuse(self, error: SnapvizError) -> None:
         self.refused = self.request
@@ -78,32 +84,19 @@ class Workspace:
         self.runs[settings] = run
         self.runs.move_to_end(settings)
         for age, (older, kept) in enumerate(reversed(list(self.runs.items()))):
-            if age >= MOST_RUNS or (age and kept.table is not self.dataset.table):
+            if age >= MOST_RUNS or (age and kept.table is not self.dataset.source.table):
                 self.runs.pop(older, None)
 
-    def _carried_over(self, dataset: Dataset) -> dict[str, Any]:
-        settings, new, old = self.settings, dataset.source, self.dataset.source
+    def _carried_over(self, dataset: Dataset, new: Origin) -> dict[str, Any]:
+        settings, old = self.settings, self.origin
         same_variables = new is old or (
             isinstance(new, DemoChoice)
             and isinstance(old, DemoChoice)
             and (new.name, new.graph_arguments) == (old.name, old.graph_arguments)
         )
-        changes = {} if same_variables else _starting_settings(dataset)
+        changes: dict[str, Any] = {} if same_variables else {"knowledge": Knowledge()} | dataset.settings
         targets = changes.get("targets", settings.targets)
-        changes["targets"] = tuple(name for name in targets if name in dataset.names)
-        if dataset.table is None or settings.test not in tests_for(dataset.table):
+        changes["targets"] = tuple(name for name in targets if name in dataset.source.choices)
+        if dataset.source.table is None or settings.test not in tests_for(dataset.source.table):
             changes["test"] = "auto"
         return changes
-
-
-def _starting_settings(dataset: Dataset) -> dict[str, Any]:
-    if isinstance(dataset.source, DemoChoice):
-        return {"targets": dataset.source.demo.targets, "knowledge": dataset.source.demo.knowledge}
-    return {"knowledge": Knowledge()}
-
-
-def make_run(dataset: Dataset, settings: Settings, job: Job[Any]) -> Run:
-    """Run on an opened dataset, so that nothing is read and no correlation is computed again."""
-    return pipeline.run(
-        dataset.data, **vars(settings), truth=dataset.truth, progress=job.report, cancel=job.cancel
-    )

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 
 import snapviz
 from snapviz import Graph, Knowledge
-from snapviz.doubt import _difference
+from snapviz.analysis.rivals import _difference
 
 
 def noise(seed, rows, columns):
@@ -123,9 +124,9 @@ def test_a_rival_that_directs_an_edge_says_so_whatever_the_names(x, y):
 
 def test_one_run_does_not_wait_for_anothers_published_result(chain, monkeypatch):
     runs, both_searching = [snapviz.run(chain, ["a", "c"]) for _ in range(2)], Barrier(2, timeout=10)
-    monkeypatch.setattr("snapviz.pipeline.analyse", lambda *_: both_searching.wait())
+    monkeypatch.setattr("snapviz.api.run.analyse", lambda *_: SimpleNamespace(place=both_searching.wait()))
     with ThreadPoolExecutor(2) as pool:
-        assert sorted(pool.map(lambda run: run.published, runs)) == [0, 1]
+        assert sorted(pool.map(lambda run: run.published.place, runs)) == [0, 1]
 
 
 @pytest.mark.parametrize(

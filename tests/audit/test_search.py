@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import snapviz
-from snapviz.compiled import running
 from snapviz.data.simulate import linear_model, random_dag, random_model, related_targets
 from snapviz.data.table import Table
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
+from snapviz.jit.kernels import running
 from snapviz.progress import SILENT
 from snapviz.search.audit.dag_search import WINDOW, DagSearch
 from snapviz.search.audit.rounds import audit

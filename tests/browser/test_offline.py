@@ -11,7 +11,7 @@ import snapviz
 from snapviz.data.demos import DEMOS
 from snapviz.data.simulate import random_model, random_targets
 from snapviz.export.html import notebook_html
-from snapviz.player.film import film_of
+from snapviz.player.payload import payload_of
 from tests.cases import INPUTS
 
 
@@ -57,7 +57,7 @@ def test_stepping_by_phase_passes_every_phase_and_no_node_moves(page, show, stor
     expect(page.locator("h1")).to_have_text(story.headline)
     places = boxes(page)
     button(page, "Go to the start").click()
-    for frame in film_of(story).frames:
+    for frame in payload_of(story).frames:
         if frame.step.event is None:
             expect(page.locator(".caption")).to_have_text(frame.text)
             expect(page.locator(".counters b")).to_have_text([f"{count:,}" for count in frame.counts])
@@ -70,7 +70,7 @@ def test_a_single_test_lights_its_pair_and_conditioning_set(page, show, story):
     button(page, "Test by test").click()
     button(page, "Order 1").click()
     button(page, "Step forward").click()
-    test = film_of(story).frames[int(page.locator(".player").get_attribute("data-step"))].event
+    test = payload_of(story).frames[int(page.locator(".player").get_attribute("data-step"))].event
     assert sorted(page.locator(".node.tested").all_inner_texts()) == [test.x, test.y]
     expect(page.locator(".node.given")).to_have_text(list(test.given))
     expect(page.locator(".gauge .verdict")).to_have_text("independent" if test.separates else "related")
@@ -93,7 +93,9 @@ def test_each_item_of_an_explanation_jumps_to_its_step(page, show, story):
     expect(page.locator(".account")).to_contain_text(why.headline)
     for index, item in enumerate(why.evidence):
         page.locator(".evidence button").nth(index).click()
-        expect(page.locator(".player")).to_have_attribute("data-step", str(film_of(story).step_of(item.step)))
+        expect(page.locator(".player")).to_have_attribute(
+            "data-step", str(payload_of(story).step_of(item.step))
+        )
         expect(page.locator(".caption")).to_have_text(item.text)
 
 
@@ -185,4 +187,4 @@ def test_a_notebook_shows_the_same_player(page, show, story):
     show(f'<meta charset="utf-8">{notebook_html(story)}')
     frame = page.frame_locator("iframe")
     button(frame, "Go to the start").click()
-    expect(frame.locator(".caption")).to_have_text(film_of(story).frames[0].text)
+    expect(frame.locator(".caption")).to_have_text(payload_of(story).frames[0].text)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import snapviz
-from snapviz.data.dummies import for_categories
 from snapviz.data.options import ReadOptions
 from snapviz.data.prepare import prepare
+from snapviz.data.prepare.dummies import for_categories
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
 from tests.data.test_known_effects import ROWS, simulated

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from snapviz.data import workbook
-from snapviz.data.design import expand, expanded_moments
 from snapviz.data.glimpse import glimpse
 from snapviz.data.options import ReadOptions
 from snapviz.data.prepare import prepare
-from snapviz.data.read import read_bytes, read_file
-from snapviz.data.shapes import stata_shape
+from snapviz.data.prepare.indicators import expand, expanded_moments
+from snapviz.data.read import read_bytes, read_file, stata_shape, workbook
 from snapviz.errors import SnapvizError
 from tests.cases import INPUTS
 

@@ -6,9 +6,8 @@ import pytest
 
 import snapviz
 from snapviz.data.demos import DEMOS
-from snapviz.data.models import NonlinearModel
 from snapviz.data.prepare import prepare
-from snapviz.data.simulate import categorical_model, linear_model, random_dag, related_targets
+from snapviz.data.simulate import NonlinearModel, categorical_model, linear_model, random_dag, related_targets
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
 

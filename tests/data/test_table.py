@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pytest
 
-from snapviz.data.features import features
 from snapviz.data.prepare import prepare
 from snapviz.data.table import Table
 
@@ -24,7 +23,7 @@ def test_a_resample_in_which_a_column_is_constant_stays_finite():
     resample = TABLE.take(np.flatnonzero(VALUES[:, 1] == 1))
     assert resample.values.flags.f_contiguous
     assert resample.correlation[1].tolist() == [0, 1, 0]
-    assert not features(resample, 1).any()
+    assert not resample.features(TABLE.names[1]).any()
 
 
 def test_a_pickled_table_can_be_prepared_for_other_targets():
@@ -33,9 +32,9 @@ def test_a_pickled_table_can_be_prepared_for_other_targets():
 
 
 def test_features_are_standardised_and_a_spline_follows_a_curve():
-    assert np.allclose(features(TABLE, 1).std(axis=0), [1, 1])
-    spline = features(TABLE, 0, nonlinear=True)
+    assert np.allclose(TABLE.features(TABLE.names[1]).std(axis=0), [1, 1])
+    spline = TABLE.features(TABLE.names[0], curved=True)
     assert np.allclose(spline.T @ spline / TABLE.rows, np.eye(6))
-    assert np.allclose(spline[:, :1], features(TABLE, 0))
+    assert np.allclose(spline[:, :1], TABLE.features(TABLE.names[0]))
     curve = np.tanh(2 * TABLE.values[:, 0])
     assert np.var(spline @ spline.T.dot(curve) / TABLE.rows) / curve.var() == pytest.approx(1, abs=0.02)

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from snapviz.api.own_graph import estimate, identify
 from snapviz.data.table import Table
-from snapviz.effects.adjust import adjusted, partial_residuals
-from snapviz.effects.api import compare_methods, estimate, identify
-from snapviz.effects.rows import effect_rows
+from snapviz.effects.estimate.adjustment import adjusted, partial_residuals
+from snapviz.effects.rows import compare_methods, effect_rows
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
+from snapviz.stats.fit import Learner
 from tests.effects.models import random_weights, sample, true_effects
 from tests.graph.enumeration import parse
 
@@ -81,7 +82,9 @@ def test_sparse_strata_fall_back_on_additive_terms():
         zs = {f"z{i}": rng.integers(3, size=200) for i in range(8)}
         x = sum(zs.values()) + rng.normal(size=200) > 8
         y = 2 * x + sum(zs.values()) + rng.normal(size=200)
-        rows += adjusted(make_table(dict.fromkeys(zs, "abc") | {"x": NO_YES}, x=x, y=y, **zs), ["x"], "y", zs)
+        rows += adjusted(
+            make_table(dict.fromkeys(zs, "abc") | {"x": NO_YES}, x=x, y=y, **zs), ["x"], "y", zs
+        ).estimates
     assert np.mean([row.value for row in rows]) == pytest.approx(2, abs=0.05)
     assert np.mean([row.se for row in rows]) == pytest.approx(np.std([row.value for row in rows]), rel=0.15)
 
@@ -132,9 +135,9 @@ def test_splines_remove_curved_confounding():
     x = z**2 + rng.normal(size=z.size)
     table = make_table(x=x, y=x + 2 * z**2 + rng.normal(size=z.size), z=z)
     assert effect_rows(table, CONFOUNDED, "x", "y")[0].estimate > 2
-    (row,) = effect_rows(table, CONFOUNDED, "x", "y", nonlinear=True)
+    (row,) = effect_rows(table, CONFOUNDED, "x", "y", learner=Learner.SPLINES)
     assert row.estimate == pytest.approx(1, abs=0.05)
-    x_left, y_left = partial_residuals(table, "x", "y", ["z"], nonlinear=True)
+    x_left, y_left = partial_residuals(table, "x", "y", ["z"], Learner.SPLINES)
     assert np.polyfit(x_left[:, 0], y_left[:, 0], 1)[0] == pytest.approx(row.estimate)
 
 
@@ -205,6 +208,8 @@ def test_thirty_undirected_neighbours():
     assert row.method == "local IDA, extremes only" and 0 in row.possible
     for _ in range(300):
         parents = [name for name in names[2:] if rng.random() < 0.5]
-        assert row.possible[0] <= adjusted(table, ["v00"], "v01", parents)[0].value <= row.possible[-1]
+        assert (
+            row.possible[0] <= adjusted(table, ["v00"], "v01", parents).estimates[0].value <= row.possible[-1]
+        )
     with pytest.raises(SnapvizError, match="more than 256 ways"):
         effect_rows(table, clique, ["v00", "v02"], "v01")

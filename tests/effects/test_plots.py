@@ -6,9 +6,9 @@ import pytest
 
 from snapviz.data.demos import DEMOS
 from snapviz.data.prepare import prepare
-from snapviz.effects.partial import GROUPS, MOST_POINTS, cloud, level_means
+from snapviz.effects.plots import GROUPS, MOST_POINTS, cloud, level_means
 from snapviz.effects.rows import effect_rows
-from snapviz.effects.sachs import variance_ratios
+from snapviz.experiments.papers import variance_ratios
 from snapviz.graph.mixed import Graph
 
 CONFOUNDED = Graph("xyz", [("z", "x"), ("z", "y"), ("x", "y")])

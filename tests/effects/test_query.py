@@ -4,9 +4,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from snapviz.effects.adjust import adjusted
-from snapviz.effects.api import identify
-from snapviz.effects.orientations import parent_choices
+from snapviz.api.own_graph import identify
+from snapviz.effects.estimate.adjustment import adjusted
+from snapviz.effects.identify.estimands import parent_choices
 from snapviz.effects.rows import effect_rows
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
@@ -55,7 +55,7 @@ def test_a_set_is_valid_exactly_when_it_gives_the_effect_and_else_has_a_real_cul
         for given in subsets(set(dag.nodes) - {*query.treatments, query.outcome} - query.forbidden):
             verdict = query.check(given)
             assert verdict.valid == np.allclose(
-                [e.value for e in adjusted(table, *ends, given)], truth, atol=1e-9
+                [e.value for e in adjusted(table, *ends, given).estimates], truth, atol=1e-9
             )
             assert verdict.valid or not query.back_door(given)
             if not verdict:
@@ -72,7 +72,7 @@ def test_comparing_and_pruning_sets_agrees_with_their_variances():
             given: np.array(
                 [
                     e.se**2 * (table.rows - len(given) - len(ends[0]) - 1)
-                    for e in adjusted(table, *ends, given)
+                    for e in adjusted(table, *ends, given).estimates
                 ]
             )
             for given in subsets(set(table.names) - {*query.treatments, query.outcome})

@@ -3,9 +3,9 @@ from functools import cache
 import pandas as pd
 import pytest
 
+from snapviz.api.own_graph import estimate, identify
 from snapviz.data.table import Table
-from snapviz.effects.adjust import adjusted
-from snapviz.effects.api import estimate, identify
+from snapviz.effects.estimate.adjustment import adjusted
 from snapviz.effects.rows import effect_rows
 from snapviz.graph.mixed import Graph
 from tests.cases import REFERENCE, reference_cases
@@ -68,7 +68,7 @@ def test_parent_adjustment_is_used_only_where_it_is_valid():
         assert query.parent_set == (expected and set(expected["set"]))
         if expected:
             assert query.is_valid(query.parent_set) == expected["valid"]
-            estimates = adjusted(table, *ends, query.parent_set)
+            estimates = adjusted(table, *ends, query.parent_set).estimates
             assert [e.value for e in estimates] == close(expected["estimate"])
             assert [e.se for e in estimates] == close(expected["se"])
             used = estimate(table, graph, *ends, "parents").method[0] == "parents"

@@ -8,7 +8,7 @@ import pytest
 from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, effect_rows, standardised, to_frame
 from snapviz.errors import SnapvizError
-from snapviz.explain.reading import reading
+from snapviz.explain.sentences import reading
 from snapviz.graph.mixed import Graph
 from tests.graph.enumeration import parse
 

@@ -10,9 +10,9 @@ import snapviz
 from snapviz.cli.main import main
 from snapviz.data.demos import DEMOS
 from snapviz.data.simulate import random_model, related_targets
-from snapviz.experiments.runner import Runner
-from snapviz.experiments.table_two import table_two
-from snapviz.ui.compare.plans import READY_MADE
+from snapviz.experiments.papers import table_two
+from snapviz.parallel import Runner
+from snapviz.ui.compare.methods import READY_MADE
 from tests.cases import INPUTS
 
 

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import snapviz
+from snapviz.analysis.settings import Settings
 from snapviz.data.simulate import linear_model, random_dag, random_model, random_targets, related_targets
-from snapviz.effects.adjust import adjusted
-from snapviz.effects.orientations import parent_choices
+from snapviz.effects.estimate.adjustment import adjusted
+from snapviz.effects.identify.estimands import parent_choices
 from snapviz.errors import Cancelled, SnapvizError
-from snapviz.experiments.catalogue import checked_methods
-from snapviz.experiments.methods import ges
+from snapviz.experiments.methods import checked_methods, ges
 from snapviz.experiments.trial import try_method
 from snapviz.graph.mixed import Graph
 from snapviz.independence.interface import make_test
@@ -22,7 +22,6 @@ from snapviz.progress import SILENT, Progress
 from snapviz.search.baselines.mb_by_mb import MbByMb
 from snapviz.search.snap import snap
 from snapviz.search.tester import Tester
-from snapviz.settings import Settings
 
 
 @st.composite
@@ -67,7 +66,7 @@ def test_local_effects_are_those_of_local_ida_on_the_whole_cpdag(seed):
     table, targets = linear_model(dag, seed).table(500, seed), related_targets(dag, 2, seed)
     cpdag, (x, y) = dag.cpdag(), targets
     sets = [cpdag.parents(x) | more for more in parent_choices(cpdag, x, cpdag.siblings(x))]
-    values = {0.0 if y in given else adjusted(table, [x], y, given)[0].value for given in sets}
+    values = {0.0 if y in given else adjusted(table, [x], y, given).estimates[0].value for given in sets}
     assert with_oracle("mb-by-mb", dag, targets, table).rows[0].possible == pytest.approx(sorted(values))
 
 

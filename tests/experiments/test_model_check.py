@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import snapviz
+from snapviz.checks.model import implied_independences
 from snapviz.data.simulate import random_dag, random_model, related_targets
-from snapviz.experiments.model_check import implied_independences
 
 
 def check(columns, **settings):

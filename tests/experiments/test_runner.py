@@ -12,11 +12,10 @@ from distributed import Client
 from joblib import cpu_count
 
 import snapviz
+from snapviz import parallel
 from snapviz.data.demos import DEMOS
 from snapviz.errors import Cancelled, SnapvizError
-from snapviz.experiments import cluster, runner
-from snapviz.experiments.attempt import failures_of
-from snapviz.experiments.runner import Runner
+from snapviz.parallel import Runner, failures_of
 
 
 @pytest.fixture(scope="module")
@@ -36,15 +35,15 @@ def test_results_keep_their_order_and_failures_are_counted(workers):
 def test_long_work_moves_to_processes_with_the_same_results(story, monkeypatch):
     alone = snapviz.stability(story, 12, runner=Runner(1)).to_dict()
     assert snapviz.stability(story, 12, runner=Runner(2)).to_dict() == alone
-    monkeypatch.setattr(runner, "TRIAL_SECONDS", 0)
-    monkeypatch.setattr(runner, "LONG_SECONDS", 0)
+    monkeypatch.setattr(parallel, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(parallel, "LONG_SECONDS", 0)
     assert snapviz.stability(story, 12, runner=Runner(2)).to_dict() == alone
 
     def homes(chosen):
         return {item.value for item in chosen.map(lambda *_: os.getpid(), None, range(20), "Asking")}
 
     assert homes(Runner(2)) - {os.getpid()}
-    assert homes(runner.SHARED) == {os.getpid()}
+    assert homes(parallel.SHARED) == {os.getpid()}
 
 
 @pytest.mark.filterwarnings("error")
@@ -111,17 +110,17 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_stops(story, dask, m
     assert result.to_dict() == snapviz.stability(story, 150).to_dict()
 
     workers[1].kill()
-    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 0.3)
+    monkeypatch.setattr(parallel, "NO_WORKER_SECONDS", 0.3)
     with pytest.raises(SnapvizError, match="has no workers"):
         snapviz.stability(story, 4, runner=there)
 
     calls = iter(range(10**6))
-    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 60)
+    monkeypatch.setattr(parallel, "NO_WORKER_SECONDS", 60)
     with pytest.raises(SnapvizError, match="went away"):
         snapviz.stability(story, 4, runner=there, progress=lambda *_: next(calls) == 2 and scheduler.kill())
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(story, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.3)
     with pytest.raises(SnapvizError, match="No Dask scheduler answers"):
         snapviz.stability(story, runner=Runner(scheduler=closed_address()))

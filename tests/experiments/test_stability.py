@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import snapviz
+from snapviz.analysis.stability import STATUSES, half
 from snapviz.data.demos import DEMOS
 from snapviz.data.options import ReadOptions
 from snapviz.data.simulate import random_model, related_targets
 from snapviz.errors import SnapvizError
-from snapviz.experiments.stability import STATUSES, half
 
 
 @pytest.mark.parametrize("audit", [True, False])

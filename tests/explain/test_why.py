@@ -5,6 +5,7 @@ from itertools import combinations
 
 import pytest
 
+from snapviz.api.run import run
 from snapviz.data.simulate import random_model, random_targets
 from snapviz.errors import SnapvizError
 from snapviz.explain.history import history
@@ -14,10 +15,9 @@ from snapviz.explain.why import Explainer, why
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.independence.interface import make_test
-from snapviz.pipeline import run
 from snapviz.search.snap import snap
-from snapviz.trace.audit import AuditRecord, AuditRound, Recall, Support
 from snapviz.trace.events import Collider, Known, Propagated, Pruned, Recalled
+from snapviz.trace.record import AuditRecord, AuditRound, Recall, Support
 from snapviz.trace.replay import Replay
 from tests.searches import dag_of, problem, true_knowledge, varied_runs
 

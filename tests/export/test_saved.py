@@ -14,13 +14,18 @@ import numpy as np
 import pytest
 
 import snapviz
+from snapviz.api.run import Run
 from snapviz.data.options import ReadOptions
 from snapviz.data.simulate import random_model, related_targets
 from snapviz.errors import SnapvizError
-from snapviz.export import saved
+from snapviz.export.saved import archive
 from tests.cases import INPUTS
 
 FIXTURE = Path(__file__).with_name("story.snapviz")
+
+
+def from_bytes(raw):
+    return Run.of(*archive.read(io.BytesIO(raw), "run"))
 
 
 def assert_same(one, other):
@@ -34,14 +39,16 @@ def assert_same(one, other):
         assert type(one) is type(other)
         for pair in zip(one, other, strict=True):
             assert_same(*pair)
+    elif isinstance(one, dict):
+        assert_same(tuple(one.items()), tuple(other.items()))
     else:
-        assert one == other
+        assert one == other and getattr(one, "__dict__", None) == getattr(other, "__dict__", None)
 
 
 def assert_reopens_whole(run, monkeypatch):
-    raw = saved.to_bytes(run)
-    monkeypatch.setattr("snapviz.pipeline.analyse", None)  # so that any search would fail
-    reopened = saved.from_bytes(raw)
+    raw = run.to_bytes()
+    monkeypatch.setattr("snapviz.api.run.analyse", None)  # so that any search would fail
+    reopened = from_bytes(raw)
     assert_same(run, reopened)
     assert_same(run.published, reopened.published)
     assert reopened.to_dict() == run.to_dict()
@@ -60,8 +67,8 @@ def rewritten(changes):
 
 
 def manifest():
-    with zipfile.ZipFile(FIXTURE) as archive:
-        return json.loads(archive.read(saved.MANIFEST))
+    with zipfile.ZipFile(FIXTURE) as file:
+        return json.loads(file.read(archive.MANIFEST))
 
 
 def npy(array):
@@ -140,12 +147,16 @@ def test_unusable_files_say_why(tmp_path, monkeypatch):
     ]
     for raw in damaged:
         with pytest.raises(SnapvizError, match="damaged"):
-            saved.from_bytes(raw)
+            from_bytes(raw)
     with pytest.raises(SnapvizError, match="newer snapviz"):
-        saved.from_bytes(rewritten({saved.MANIFEST: json.dumps(manifest() | {"version": 2, "run": "other"})}))
+        from_bytes(
+            rewritten(
+                {archive.MANIFEST: json.dumps(manifest() | {"version": archive.VERSION + 1, "run": "other"})}
+            )
+        )
     with pytest.raises(SnapvizError, match="absent"):
         snapviz.load(tmp_path / "absent.snapviz")
-    monkeypatch.setattr(saved, "MOST_BYTES", 50_000)
+    monkeypatch.setattr(archive, "MOST_BYTES", 50_000)
     with pytest.raises(SnapvizError, match="over the limit"):
         snapviz.load(FIXTURE)
 
@@ -159,7 +170,7 @@ def test_changed_bytes_give_the_same_run_or_a_refusal():
             1, 256
         )
         try:
-            assert_same(whole, saved.from_bytes(bytes(raw)))
+            assert_same(whole, from_bytes(bytes(raw)))
         except SnapvizError:
             refused += 1
     assert refused > 100
@@ -178,7 +189,7 @@ def test_a_changed_manifest_gives_a_usable_run_or_a_refusal():
         node, key = chance.choice(list(places(changed)))
         node[key] = chance.choice([None, -1, 0, 10**9, 0.5, "", "age", "nan", "arrays/1.npy", [], {}, True])
         try:
-            run = saved.from_bytes(rewritten({saved.MANIFEST: json.dumps(changed)}))
+            run = from_bytes(rewritten({archive.MANIFEST: json.dumps(changed)}))
         except SnapvizError:
             refused += 1
         else:

@@ -5,11 +5,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from snapviz.compiled import kernel
 from snapviz.errors import SnapvizError
-from snapviz.graph.meek import MeekStep, meek
+from snapviz.graph.meek import MeekStep
 from snapviz.graph.mixed import Graph
 from snapviz.graph.reach import d_separated
+from snapviz.jit.kernels import kernel
 from tests.cases import reference_cases
 from tests.graph.enumeration import all_dags, as_networkx, is_open, parse, random_dag, random_mpdag
 
@@ -97,7 +97,7 @@ def test_d_separation_agrees_with_networkx_and_its_paths_are_open():
     ],
 )
 def test_each_meek_rule_names_its_witnesses(text, step):
-    graph, steps = meek(parse(text))
+    graph, steps = parse(text).meek()
     assert steps == [step]
     assert "b" in graph.children("a")
 
@@ -107,13 +107,13 @@ def test_bidirected_edges_block_both_ways_and_force_nothing():
     assert graph.possible_ancestors("t") == {"a", "t"}
     assert graph.possible_descendants("b") == {"b", "c"}
     assert graph.has_arrowhead(at="t", other="b") and not graph.has_arrowhead(at="a", other="t")
-    assert meek(graph) == (graph, [])
+    assert graph.meek() == (graph, [])
 
 
 def test_before_meeks_rules_any_path_without_an_opposing_arrowhead_counts():
     graph = parse("a->c b->c c--d")
     assert "d" in graph.possible_ancestors("c")
-    assert "d" not in meek(graph)[0].possible_ancestors("c")
+    assert "d" not in graph.meek()[0].possible_ancestors("c")
 
 
 def test_graphs_are_equal_by_content_and_survive_copying():

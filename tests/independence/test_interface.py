@@ -10,12 +10,12 @@ import numba
 import numpy as np
 import pytest
 
-from snapviz.compiled import running
 from snapviz.data.simulate import random_dag
 from snapviz.data.table import Table
 from snapviz.errors import Cancelled, SnapvizError
 from snapviz.graph.mixed import Graph
 from snapviz.independence.interface import make_test, p_value
+from snapviz.jit.kernels import running
 from snapviz.progress import Progress
 
 NUMBERS, CATEGORIES, BOTH = [0] * 7, [2, 3, 2, 5, 4, 7, 2], [0, 3, 0, 2, 0, 6, 2]

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.calibration import SCENARIOS, p_values, table_of
 from snapviz.data.simulate import random_dag
 from snapviz.graph.formats.api import to_networkx
-from snapviz.independence.contingency import count_table, pack
+from snapviz.independence.categorical import count_table, pack
 from snapviz.independence.interface import make_test
 
 

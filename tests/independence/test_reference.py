@@ -8,8 +8,8 @@ import pytest
 from scipy.special import chdtrc
 
 from snapviz.data.table import Table
-from snapviz.independence.chi_square import chi_square_p
 from snapviz.independence.interface import make_test
+from snapviz.independence.numerics import chi_square_p
 from tests.cases import REFERENCE, reference_cases
 
 

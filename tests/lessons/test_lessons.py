@@ -5,11 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from snapviz.effects.api import identify
+from snapviz.api.own_graph import identify
 from snapviz.lessons.course import LESSONS, Course
-from snapviz.lessons.figures import adjusting, dags_of, pc_on, plainly_oriented
 from snapviz.lessons.lesson import Scene
-from snapviz.lessons.questions import which_are_pruned, will_edge_stay
+from snapviz.lessons.questions import (
+    adjusting,
+    dags_of,
+    pc_on,
+    plainly_oriented,
+    which_are_pruned,
+    will_edge_stay,
+)
 from snapviz.trace.events import Tested
 
 
@@ -38,7 +44,7 @@ def test_every_lesson_is_short_and_asks_before_it_shows(lesson):
         assert screen.last_step(answered=False) < screen.last_step(answered=True) <= scene.end
         assert question.allows(question.right)
         assert question.reasons(question.right)
-        if isinstance(test := scene.film.frames[question.after].event, Tested):
+        if isinstance(test := scene.payload.frames[question.after].event, Tested):
             separated = scene.example.dag.open_path(test.x, test.y, test.given) is None
             assert right(screen).pop().endswith("goes" if separated else "stays")
 

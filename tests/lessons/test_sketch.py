@@ -9,8 +9,7 @@ from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
 from snapviz.lessons.course import LESSONS, Course
 from snapviz.lessons.sketch import MOST_NODES, STARTER, Sketch, read_graph, to_text
-from snapviz.ui.learn.links import course_from, lesson_query, sketch_from, sketch_query
-from snapviz.ui.learn.student import Student
+from snapviz.ui.learn.student import Student, course_from, lesson_query, sketch_from, sketch_query
 
 AWKWARD = ["<b>x</b>", "a -> b", 'say "hi"', "a, b; c", "# one", "体重", "dag", "from", "![i](u)", "a\tb"]
 

@@ -7,10 +7,9 @@ from snapviz.data.demos import DEMOS
 from snapviz.data.simulate import random_dag
 from snapviz.export.svg import to_svg
 from snapviz.graph.mixed import Graph
-from snapviz.player.layout import label_width, lay_out_graph
+from snapviz.player.layout import LABEL_HEIGHT, label_width, lay_out_graph
 from snapviz.player.picture import picture
-from snapviz.player.untangle import LABEL_HEIGHT
-from snapviz.player.wings import with_wings
+from snapviz.player.placement import with_sides
 
 CHAIN = [f"step {i:02}" for i in range(40)]
 LONG = [f"a_very_long_name_for_column_number_{i}" for i in range(30)]
@@ -28,7 +27,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def winged(graph):
-    return with_wings(
+    return with_sides(
         graph.nodes[::3], sorted(set(graph.nodes) - set(graph.nodes[::3])), graph.directed, graph.undirected
     )
 

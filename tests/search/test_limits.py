@@ -10,8 +10,8 @@ from snapviz.explain.why import why
 from snapviz.graph.mixed import Graph
 from snapviz.independence.interface import make_test
 from snapviz.progress import Progress
-from snapviz.search import log
 from snapviz.search import snap as snap_module
+from snapviz.search import tester as log
 from snapviz.search.snap import snap
 from snapviz.search.tester import LEAST_BUDGET
 from snapviz.trace.replay import Replay

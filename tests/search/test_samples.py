@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from snapviz.compiled import running
 from snapviz.data.simulate import random_model
 from snapviz.data.table import Table
 from snapviz.independence.interface import make_test
+from snapviz.jit.kernels import running
 from snapviz.search import tester
 from snapviz.search.snap import snap
 from tests.cases import REFERENCE, reference_cases

@@ -9,12 +9,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import snapviz
+from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data import table
 from snapviz.data.demos import DEMOS
 from snapviz.data.options import ReadOptions
-from snapviz.ui.explore.script import python_for
+from snapviz.ui.explore.share import python_for
 from snapviz.ui.links import query_for
-from snapviz.ui.sources import DemoChoice, Upload
 from snapviz.ui.workspace import MOST_RUNS
 from tests.cases import INPUTS
 
@@ -89,7 +89,7 @@ def test_trying_a_test_and_searching_the_fates(app):
 
 def test_changing_the_question_reads_and_correlates_nothing_again(app, monkeypatch):
     upload(app.run(), INPUTS / "clean.csv")
-    monkeypatch.setattr("snapviz.ui.sources.read_bytes", None)
+    monkeypatch.setattr("snapviz.api.opening.read_bytes", None)
     monkeypatch.setattr(table, "scales_and_correlation", None)
     app.multiselect("bound-Targets").set_value(["age", "response"]).run()
     app.select_slider("bound-Significance level, α").set_value(0.01).run()
@@ -115,7 +115,7 @@ def test_an_unusable_target_gets_one_message(app):
 
 def test_a_saved_run_opens_without_searching(app, monkeypatch):
     app.run()
-    monkeypatch.setattr("snapviz.pipeline.analyse", None)
+    monkeypatch.setattr("snapviz.api.run.analyse", None)
     upload(app, SAVED)
     assert current(app.toggle("beside").set_value(True).run()).to_dict() == snapviz.load(SAVED).to_dict()
     assert len(app.dataframe) == 3
@@ -136,7 +136,7 @@ def test_old_runs_and_old_data_are_let_go(app):
         runs.add(current(view(app, "Try a test")))
     gc.collect()
     assert len(runs) == MOST_RUNS
-    old_table = weakref.ref(workspace.dataset.table)
+    old_table = weakref.ref(workspace.dataset.source.table)
     app.selectbox("bound-Data").select("story").run()
     gc.collect()
     assert (len(runs), old_table()) == (0, None)
@@ -188,7 +188,7 @@ def test_the_python_shown_repeats_the_run(app, monkeypatch, source, options, set
     workspace = opened(app, Upload(path.name, path.read_bytes()) if path else source, options, **settings)
     monkeypatch.chdir(path.parent if path else INPUTS)
     variables = {}
-    exec(python_for(workspace.dataset, workspace.settings), variables)
+    exec(python_for(workspace), variables)
     assert variables["run"].to_dict() == current(app).to_dict()
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from snapviz.api.opening import DemoChoice
 from snapviz.data.demos import DEMOS
 from snapviz.data.options import AUTOMATIC
 from snapviz.data.prepare import prepare
 from snapviz.graph.knowledge import Knowledge
-from snapviz.ui.data.correlations import MOST_LINES, closest_columns, correlations
-from snapviz.ui.sources import DemoChoice
+from snapviz.ui.data.charts import MOST_LINES, closest_columns, correlations
 from tests.cases import INPUTS
 
 VIEWS = ["Overview", "Columns", "Row filter", "Distributions", "Correlations", "Background knowledge"]
@@ -53,7 +53,7 @@ class Page:
 
     @property
     def table(self):
-        return self.workspace.dataset.table
+        return self.workspace.dataset.source.table
 
     @property
     def knowledge(self):
@@ -214,7 +214,7 @@ def test_a_file_that_could_not_be_cleaned_can_be_mended(data, kind, label, value
     data.upload("marks.csv", f"size;count\n{rows}".encode())
     assert "decimal mark" in data.says("error")
     data.set(kind, label, value)
-    assert data.workspace.dataset.source.name == "marks.csv" and data.table.rows == 30
+    assert data.workspace.origin.name == "marks.csv" and data.table.rows == 30
 
 
 def test_a_damaged_file_says_so(data):

@@ -6,12 +6,12 @@ import io
 import pytest
 
 import snapviz
+from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data.demos import DEMOS
 from snapviz.effects.rows import standardised
-from snapviz.explain.reading import reading
+from snapviz.explain.sentences import reading
 from snapviz.ui.effects.pairs import effects_csv
-from snapviz.ui.sources import DemoChoice, Upload
-from snapviz.ui.text import literal
+from snapviz.ui.widgets import literal
 from snapviz.words import number
 from tests.cases import INPUTS
 

@@ -1,7 +1,7 @@
 """Stability on the Effects page."""
 
-from snapviz.ui import trust
-from snapviz.ui.sources import DemoChoice
+from snapviz.api.opening import DemoChoice
+from snapviz.ui.effects import checks as trust
 
 
 def test_it_starts_on_the_question_of_the_page_and_ends_with_its_data(app, monkeypatch):

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from snapviz.analysis.settings import Settings
+from snapviz.analysis.source import Source
 from snapviz.data.table import Table
-from snapviz.doubt import Answers
+from snapviz.explain.fate import final_graph
 from snapviz.graph.mixed import Graph
-from snapviz.independence.interface import IndependenceTest, make_test
+from snapviz.independence.base import IndependenceTest
+from snapviz.independence.interface import make_test
 from snapviz.progress import Progress
 from snapviz.search.snap import snap
-from snapviz.settings import Settings
 from snapviz.trace.record import Trace
 
 
@@ -34,7 +36,7 @@ class Problem:
         """The variables to search: all of them, or the prefilter's survivors."""
         if self.prefilter is not None:
             return self.prefilter.survivors
-        return self.source.nodes if isinstance(self.source, Graph) else self.source.names
+        return Source(self.source).names
 
     @property
     def prefilter_tests(self) -> dict[int, int]:
@@ -63,7 +65,7 @@ class Found:
 
     @classmethod
     def from_trace(cls, trace: Trace) -> "Found":
-        return cls(Answers(None, trace).graph, trace.tests_by_order, trace)
+        return cls(final_graph(trace), trace.tests_by_order, trace)
 
 
 @dataclass(frozen=True)

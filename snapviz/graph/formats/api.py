@@ -1,21 +1,62 @@
 """Read a graph from text in any known format, and write one in the format asked for."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from io import BytesIO
+from typing import TYPE_CHECKING, NamedTuple
 
 from snapviz.errors import SnapvizError, unknown_name
+from snapviz.graph.edges import SHAPES, Kind
 from snapviz.graph.formats.dagitty import OPENING as DAGITTY_OPENING
 from snapviz.graph.formats.dagitty import read_dagitty, write_dagitty
-from snapviz.graph.formats.dot import write_dot
 from snapviz.graph.formats.edge_list import read_edge_list
-from snapviz.graph.formats.network import to_networkx, write_graphml
 from snapviz.graph.formats.tetrad import OPENING as TETRAD_OPENING
 from snapviz.graph.formats.tetrad import read_tetrad, write_tetrad
+from snapviz.graph.formats.text import percent_encode
 from snapviz.graph.mixed import Graph
 
-__all__ = ["FORMATS", "parse_graph", "to_networkx", "write_graph"]
+if TYPE_CHECKING:
+    import networkx
+
 
 MOST_CHARACTERS = 2_000_000
+
+
+def write_dot(graph: Graph) -> str:
+    word = {name: _quoted(name) for name in graph.nodes}
+    kinds = {
+        "": graph.directed,
+        " [dir=none]": graph.undirected,
+        " [dir=both, style=dashed]": graph.bidirected,
+    }
+    lines = [
+        *(f"{node} [label={node.replace('&', '&amp;')}]" for node in word.values()),  # labels read entities
+        *(f"{word[a]} -> {word[b]}{style}" for style, edges in kinds.items() for a, b in edges),
+    ]
+    return "\n".join(["digraph {", *(f"  {line};" for line in lines), "}\n"])
+
+
+def _quoted(name: str) -> str:
+    return '"' + percent_encode(name).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def to_networkx(graph: Graph) -> "networkx.DiGraph":
+    """Return a DiGraph whose arcs have a `kind`. An undirected or bidirected edge is an arc each way."""
+    import networkx
+
+    network = networkx.MultiDiGraph() if graph.kind is Kind.ADMG else networkx.DiGraph()
+    network.add_nodes_from(graph.nodes)
+    for shape, edges in graph.shapes.items():
+        arcs = (arc for a, b in edges for arc in [(a, b), (b, a)][: 1 + SHAPES[shape].symmetric])
+        network.add_edges_from(arcs, kind=shape)
+    return network
+
+
+def write_graphml(graph: Graph) -> str:
+    import networkx
+
+    file = BytesIO()
+    networkx.write_graphml_xml(networkx.relabel_nodes(to_networkx(graph), percent_encode), file)
+    return file.getvalue().decode()
 
 
 class Format(NamedTuple):
@@ -37,6 +78,10 @@ def write_graph(graph: Graph, format: str) -> str:
     """Write the graph as "dagitty", "tetrad", "dot" or "graphml"."""
     if (key := str(format).lower()) not in FORMATS:
         raise unknown_name(format, FORMATS, "graph format")
+    if graph.kind is not Kind.PDAG or graph.unknown:
+        raise SnapvizError(
+            "Hidden causes and unknown edges cannot be written as text. Use `graph.to_dict()`."
+        )
     return FORMATS[key].write(graph)
 
 

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from snapviz.graph.formats.drawing import UNMEASURED, Drawing
-from snapviz.graph.formats.text import CONTROL, percent_decode, percent_encode
+from snapviz.graph.formats.text import CONTROL, UNMEASURED, Builder, percent_decode, percent_encode
 from snapviz.graph.mixed import Graph
 
 OPENING = re.compile(
@@ -48,13 +47,13 @@ def read_dagitty(text: str, opening: re.Match[str]) -> Graph:
 
 class _Parser:
     def __init__(self, text: str, opening: re.Match[str]) -> None:
-        self.drawing = Drawing(text)
-        self.drawing.line = line = text.count("\n", 0, opening.end()) + 1
+        self.builder = Builder(text)
+        self.builder.line = line = text.count("\n", 0, opening.end()) + 1
         kind = opening[1].lower()
         if kind in ("mag", "pag"):
-            raise self.drawing.error(f"a {kind} allows hidden causes, but {UNMEASURED}. Give a dag or a pdag")
+            raise self.builder.error(f"a {kind} allows hidden causes, but {UNMEASURED}. Give a dag or a pdag")
         if kind in ("digraph", "graph"):
-            raise self.drawing.error(
+            raise self.builder.error(
                 "DOT cannot be read. Give DAGitty text ('dag { a -> b }') or an edge list"
             )
         tokens = []
@@ -64,35 +63,35 @@ class _Parser:
             elif found.lastgroup in ("word", "quoted"):
                 tokens.append(Token("name", found[found.lastgroup].replace('\\"', '"'), line))
             elif found[0] == '"':
-                self.drawing.line = line
-                raise self.drawing.error("a quote is opened and not closed. Close it on the same line")
+                self.builder.line = line
+                raise self.builder.error("a quote is opened and not closed. Close it on the same line")
             else:
                 tokens.append(Token("arrow" if found["arrow"] else found[0], found[0], line))
-        self.waiting = [Token("end", "", tokens[-1].line if tokens else self.drawing.line), *reversed(tokens)]
+        self.waiting = [Token("end", "", tokens[-1].line if tokens else self.builder.line), *reversed(tokens)]
 
     def graph(self) -> Graph:
         self._block(depth=0)
         self._expect("end", "nothing after the graph's closing '}'")
-        return self.drawing.graph()
+        return self.builder.graph()
 
     def _accept(self, kind: str) -> Token | None:
         if self.waiting[-1].kind != kind:
             return None
-        self.drawing.line = self.waiting[-1].line
+        self.builder.line = self.waiting[-1].line
         return self.waiting.pop()
 
     def _expect(self, kind: str, wanted: str) -> Token:
         if token := self._accept(kind):
             return token
         token = self.waiting[-1]
-        self.drawing.line = token.line
+        self.builder.line = token.line
         found = "the end" if token.kind == "end" else repr(token.text[:30])
-        raise self.drawing.error(f"expected {wanted}, but found {found}")
+        raise self.builder.error(f"expected {wanted}, but found {found}")
 
     def _block(self, depth: int) -> list[str]:
         """Read statements up to the closing brace, and return the nodes that they mention."""
         if depth > MOST_NESTING:
-            raise self.drawing.error(f"braces are nested more than {MOST_NESTING} deep. Write the edges out")
+            raise self.builder.error(f"braces are nested more than {MOST_NESTING} deep. Write the edges out")
         nodes: list[str] = []
         while not self._accept("}"):
             if not self._accept(";") and not self._accept(","):
@@ -114,24 +113,24 @@ class _Parser:
             groups.append(self._group(depth, f"a name after '{arrow.text}'"))
         attributes = self._attributes()
         if not arrows and attributes & {"latent", "unobserved", "u", "l"}:
-            raise self.drawing.error(f"this variable is marked unobserved, but {UNMEASURED}. Remove the mark")
+            raise self.builder.error(f"this variable is marked unobserved, but {UNMEASURED}. Remove the mark")
         for tails, arrow, heads in zip(groups, arrows, groups[1:], strict=False):
-            self.drawing.line = arrow.line
+            self.builder.line = arrow.line
             if arrow.text == "<->":
-                raise self.drawing.error(
+                raise self.builder.error(
                     f"'<->' means a hidden cause, but {UNMEASURED}. Draw that cause as a node"
                 )
             symbol = "<->" if arrow.text == "--" and CONFLICT in attributes else arrow.text
             for tail in tails:
                 for head in heads:
-                    self.drawing.add_edge(tail, symbol, head)
+                    self.builder.add_edge(tail, symbol, head)
         return [node for group in groups for node in group]
 
     def _group(self, depth: int, wanted: str) -> list[str]:
         if self._accept("{"):
             return self._block(depth + 1)
         name = percent_decode(self._expect("name", wanted).text)
-        self.drawing.add_node(name)
+        self.builder.add_node(name)
         return [name]
 
     def _attributes(self) -> set[str]:

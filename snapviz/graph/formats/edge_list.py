@@ -3,8 +3,7 @@
 import csv
 import re
 
-from snapviz.graph.formats.drawing import Drawing
-from snapviz.graph.formats.text import lines_of
+from snapviz.graph.formats.text import Builder, lines_of
 from snapviz.graph.mixed import Graph
 
 ARROWS = {
@@ -27,20 +26,20 @@ HEADERS = [
 
 
 def read_edge_list(text: str) -> Graph:
-    drawing = Drawing(text)
+    builder = Builder(text)
     lines = [(number, line) for number, line in lines_of(text) if not re.match(r"#(\s|$)|//", line)]
     unquoted = "\n".join(re.sub(QUOTED, "", line) for _, line in lines)
     in_columns = re.search(r"[,\t]", unquoted) and not re.search(ARROW, unquoted)
     for place, (number, line) in enumerate(lines):
-        drawing.line = number
+        builder.line = number
         if in_columns:
-            _read_columns(line, drawing, may_be_header=place == 0)
+            _read_columns(line, builder, may_be_header=place == 0)
         else:
-            _read_arrows(line, drawing)
-    return drawing.graph()
+            _read_arrows(line, builder)
+    return builder.graph()
 
 
-def _read_columns(line: str, drawing: Drawing, may_be_header: bool) -> None:
+def _read_columns(line: str, builder: Builder, may_be_header: bool) -> None:
     try:
         fields = next(csv.reader([line], delimiter="\t" if "\t" in line else ",", skipinitialspace=True))
     except csv.Error:
@@ -49,14 +48,14 @@ def _read_columns(line: str, drawing: Drawing, may_be_header: bool) -> None:
     if may_be_header and tuple(name.lower() for name in names) in HEADERS:
         return
     if len(names) == 1:
-        drawing.add_node(names[0])
+        builder.add_node(names[0])
     elif len(names) == 2:
-        drawing.add_edge(names[0], "->", names[1])
+        builder.add_edge(names[0], "->", names[1])
     else:
-        raise drawing.error("expected two columns, the cause and then its effect")
+        raise builder.error("expected two columns, the cause and then its effect")
 
 
-def _read_arrows(line: str, drawing: Drawing) -> None:
+def _read_arrows(line: str, builder: Builder) -> None:
     tokens = [token.strip() for token in TOKEN.findall(line) if token.strip()]
     chain: list[str] = []
     has_comma = "," in tokens
@@ -65,17 +64,17 @@ def _read_arrows(line: str, drawing: Drawing) -> None:
             chain.append(token)
         elif chain:
             if len(chain) == 1 and has_comma:
-                raise drawing.error(
+                raise builder.error(
                     "write each edge in full, as in 'a -> b, a -> c', and quote names with commas"
                 )
-            _read_chain(chain, drawing)
+            _read_chain(chain, builder)
             chain = []
 
 
-def _read_chain(chain: list[str], drawing: Drawing) -> None:
+def _read_chain(chain: list[str], builder: Builder) -> None:
     words, arrows = chain[::2], chain[1::2]
     if len(chain) % 2 == 0 or set(arrows) - set(ARROWS) or set(words) & set(ARROWS):
-        raise drawing.error("expected names with an arrow between each two, as in 'a -> b -- c'")
+        raise builder.error("expected names with an arrow between each two, as in 'a -> b -- c'")
     # In a bare name, these are more often a mistyped arrow, or another format, than part of the name.
     doubtful = r'[<>{}"#]|^-|-$' if arrows else r'[<>{}"#=\s]'
     names = []
@@ -83,11 +82,11 @@ def _read_chain(chain: list[str], drawing: Drawing) -> None:
         if re.fullmatch(QUOTED, word):
             names.append(word[1:-1].replace('""', '"'))
         elif re.search(doubtful, word):
-            raise drawing.error(
+            raise builder.error(
                 "expected an edge such as 'a -> b' or 'a -- b'. Put unusual names in double quotes"
             )
         else:
             names.append(word)
-    drawing.add_node(names[0])
+    builder.add_node(names[0])
     for a, arrow, b in zip(names, arrows, names[1:], strict=False):
-        drawing.add_edge(a, ARROWS[arrow], b)
+        builder.add_edge(a, ARROWS[arrow], b)

@@ -1,13 +1,18 @@
-"""Tetrad's graph text, which causal-learn also prints."""
+"""Tetrad's graph text, which causal-learn also prints, and its knowledge file."""
 
 import re
+from collections.abc import Iterable
+from typing import Any
 
-from snapviz.graph.formats.drawing import UNMEASURED, Drawing
-from snapviz.graph.formats.text import lines_of, tetrad_name, tetrad_word
+from snapviz.errors import SnapvizError
+from snapviz.graph.formats.text import UNMEASURED, Builder, line_error, lines_of, tetrad_name, tetrad_word
 from snapviz.graph.mixed import Graph
 
 OPENING = re.compile(r"\s*Graph Nodes:", re.I)
 ARROWS = {"-->": "->", "<--": "<-", "---": "--", "<->": "<->"}
+
+SECTIONS = {"addtemporal": "tiers", "forbiddirect": "forbidden", "requiredirect": "required"}
+EXOGENOUS = "// nothing causes:"  # a comment to Tetrad, which has no word for it
 
 
 def write_tetrad(graph: Graph) -> str:
@@ -19,9 +24,9 @@ def write_tetrad(graph: Graph) -> str:
 
 
 def read_tetrad(text: str) -> Graph:
-    drawing, nodes, in_edges = Drawing(text), set(), False
+    builder, nodes, in_edges = Builder(text), set(), False
     for number, line in lines_of(text):
-        drawing.line = number
+        builder.line = number
         if heading := re.match(r"Graph (Nodes|Edges):", line, re.I):
             in_edges, line = heading[1].lower() == "edges", line[heading.end() :].strip()
         if not line:
@@ -29,27 +34,91 @@ def read_tetrad(text: str) -> Graph:
         if not in_edges:
             for word in filter(None, (word.strip() for word in re.split("[;,]", line))):
                 if word[0] + word[-1] == "()":
-                    raise drawing.error(f"brackets mark a variable as latent, but {UNMEASURED}. Remove them")
+                    raise builder.error(f"brackets mark a variable as latent, but {UNMEASURED}. Remove them")
                 if len(word.split()) > 1:
-                    raise drawing.error("expected names with ';' between them, or 'Graph Edges:'")
+                    raise builder.error("expected names with ';' between them, or 'Graph Edges:'")
                 nodes.add(tetrad_name(word))
-                drawing.add_node(tetrad_name(word))
+                builder.add_node(tetrad_name(word))
         elif re.match(r"(Graph|Graph Node) Attributes:|[A-Za-z ]{1,30} triples\b.*:$", line):
             break
         else:
-            drawing.add_edge(*_edge(line, nodes, drawing))
-    return drawing.graph()
+            builder.add_edge(*_edge(line, nodes, builder))
+    return builder.graph()
 
 
-def _edge(line: str, nodes: set[str], drawing: Drawing) -> tuple[str, str, str]:
+def _edge(line: str, nodes: set[str], builder: Builder) -> tuple[str, str, str]:
     """Read `1. a --> b`, passing over any remarks after it."""
     found = re.match(r"(?:[0-9]+\.\s+)?(\S+)\s+([-<o]-[->o])\s+(\S+)", line)
     if found is None:
-        raise drawing.error("expected an edge, as in '1. a --> b' or '2. b --- c'")
+        raise builder.error("expected an edge, as in '1. a --> b' or '2. b --- c'")
     if found[2] not in ARROWS:
-        raise drawing.error(f"'{found[2]}' allows a hidden cause, but {UNMEASURED}. Use '-->' or '---'")
+        raise builder.error(f"'{found[2]}' allows a hidden cause, but {UNMEASURED}. Use '-->' or '---'")
     a, b = tetrad_name(found[1]), tetrad_name(found[3])
     for name in (a, b):
         if name not in nodes:
-            raise drawing.error(f"'{name}' is not under 'Graph Nodes:'. Add it there, or check its spelling")
+            raise builder.error(f"'{name}' is not under 'Graph Nodes:'. Add it there, or check its spelling")
     return a, ARROWS[found[2]], b
+
+
+def write_knowledge(parts: dict[str, list[Any]], names: Iterable[str]) -> str:
+    def words(group: Iterable[str]) -> str:
+        return " ".join(tetrad_word(name) for name in group)
+
+    lines = ["/knowledge"]
+    if parts["exogenous"]:
+        lines.append(f"{EXOGENOUS} {words(parts['exogenous'])}")
+    lines.append("addtemporal")
+    for position, tier in enumerate(parts["tiers"]):
+        star = "*" if position in parts["no_edges_within"] else ""
+        lines.append(f"{position + 1}{star} {words(tier)}".rstrip())
+    into_exogenous = [[a, b] for b in parts["exogenous"] for a in sorted(names) if a != b]
+    lines += ["", "forbiddirect", *dict.fromkeys(map(words, parts["forbidden"] + into_exogenous))]
+    lines += ["", "requiredirect", *map(words, parts["required"])]
+    return "\n".join(lines) + "\n"
+
+
+def read_knowledge(text: str) -> dict[str, Any]:
+    tiers: dict[int, list[str]] = {}
+    closed: set[int] = set()
+    edges: dict[str, list[list[str]]] = {"forbidden": [], "required": []}
+    exogenous: list[str] = []
+    section = None
+    lines = lines_of(text)
+    if not lines:
+        raise SnapvizError("The knowledge file is empty. A Tetrad knowledge file starts with '/knowledge'.")
+    for number, line in lines:
+        if line.startswith(EXOGENOUS):
+            exogenous += _names(line.removeprefix(EXOGENOUS))
+        elif line.startswith(("//", "#")) or line.lower() == "/knowledge":
+            continue
+        elif line.lower() in SECTIONS:
+            section = SECTIONS[line.lower()]
+        elif section is None:
+            raise line_error(number, line, "expected 'addtemporal', 'forbiddirect' or 'requiredirect' first")
+        elif section == "tiers":
+            found = re.fullmatch(r"([0-9]{1,6})(\*?)(\s.*)?", line)
+            if found is None:
+                raise line_error(
+                    number, line, "a tier is its number and then names, as in '1 age sex' or '2* dose'"
+                )
+            tiers.setdefault(int(found[1]), []).extend(_names(found[3] or ""))
+            if found[2]:
+                closed.add(int(found[1]))
+        else:
+            edge = _names(line)
+            if len(edge) != 2 or edge[0] == edge[1]:
+                raise line_error(number, line, "an edge is two different names, as in 'cause effect'")
+            edges[section].append(edge)
+    order = sorted(tiers)
+    return {
+        "tiers": [tiers[label] for label in order],
+        "forbidden": [edge for edge in edges["forbidden"] if edge[1] not in exogenous],
+        "required": edges["required"],
+        "exogenous": exogenous,
+        "no_edges_within": [position for position, label in enumerate(order) if label in closed],
+    }
+
+
+def _names(text: str) -> list[str]:
+    """Split at spaces and commas, but not within double quotes."""
+    return [tetrad_name(word) for word in re.findall(r'"[^"]*"|[^\s,]+', text)]

@@ -4,12 +4,12 @@ const MOST_IN_TRAY = 60;
 const COUNTERS = ["variables left", "edges", "tests so far"];
 
 // Where the payload has no account of a selection: ask the server, or offline list the steps that concern it.
-function sketchOf(film, selection, offline) {
-  const title = selection.map((id) => film.names[id]).join(" and ");
+function sketchOf(payload, selection, offline) {
+  const title = selection.map((id) => payload.names[id]).join(" and ");
   if (!offline) return { title, summary: "Looking it up…", items: [] };
   const concerns = ({ states = [], focus }) =>
     states.some(([id]) => selection.includes(id)) || focus?.pair?.every((id) => selection.includes(id));
-  const items = film.steps.flatMap((step, index) => (concerns(step) ? [{ text: step.text, step: index }] : []));
+  const items = payload.steps.flatMap((step, index) => (concerns(step) ? [{ text: step.text, step: index }] : []));
   return { title, summary: "The run is too large for this file to hold every explanation. These steps decided the matter.", items };
 }
 
@@ -33,36 +33,36 @@ class Panel {
       el("div.counters", {}, ...COUNTERS.map((label, i) => el("p", {}, this.figures[i], label))));
   }
 
-  load(film, timeline) {
-    Object.assign(this, { film, timeline, trayFor: null, folded: film.names.map((name) => name.toLowerCase()) });
-    this.code.replaceChildren(...film.code.map(({ text, depth }) => el("li", { style: `--depth: ${depth}` }, text)));
+  load(payload, timeline) {
+    Object.assign(this, { payload, timeline, trayFor: null, folded: payload.names.map((name) => name.toLowerCase()) });
+    this.code.replaceChildren(...payload.code.map(({ text, depth }) => el("li", { style: `--depth: ${depth}` }, text)));
   }
 
   showStep({ line, counts }) {
     [...this.code.children].forEach((item, index) => item.setAttribute("aria-current", index === line));
     this.figures.forEach((element, index) => (element.textContent = figure(counts[index])));
     const { states, at } = this.timeline;
-    const atEnd = at === this.film.steps.length - 1;
+    const atEnd = at === this.payload.steps.length - 1;
     const same = atEnd === this.atEnd && this.trayFor?.every((state, id) => state === states[id]);
     this.atEnd = atEnd;
     if (!this.tray.hidden && !same) this.fillTray();
   }
 
   fillTray() {
-    const { film, folded } = this;
+    const { payload, folded } = this;
     const states = (this.trayFor = this.timeline.states.slice());
     const query = this.search.value.trim().toLowerCase();
     const found = [...states.keys()].filter((id) => folded[id].includes(query));
     const chip = (id) => {
-      const role = film.targets.includes(id) ? "target" : isOut(states[id]) ? "out" : "kept";
-      return el(`button.name.${role}`, { onclick: (event) => this.on.node(id, event) }, film.names[id]);
+      const role = payload.targets.includes(id) ? "target" : isOut(states[id]) ? "out" : "kept";
+      return el(`button.name.${role}`, { onclick: (event) => this.on.node(id, event) }, payload.names[id]);
     };
     const group = (title, ids) => {
       const more = ids.length > MOST_IN_TRAY && el("span.hint", {}, `and ${figure(ids.length - MOST_IN_TRAY)} more`);
       const names = el("div.names", {}, ...ids.slice(0, MOST_IN_TRAY).map(chip), more);
       return ids.length ? [el("h4", {}, `${title} · ${figure(ids.length)}`), names] : [];
     };
-    const first = (ids) => ids.toSorted((a, b) => film.targets.includes(b) - film.targets.includes(a));
+    const first = (ids) => ids.toSorted((a, b) => payload.targets.includes(b) - payload.targets.includes(a));
     this.groups.replaceChildren(
       ...group(this.atEnd ? "Kept" : "Still in play", first(found.filter((id) => !isOut(states[id])))),
       ...group("Dropped", found.filter((id) => isOut(states[id]))),

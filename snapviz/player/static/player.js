@@ -47,38 +47,38 @@ class Player {
   }
 
   // The host calls this whenever its data or theme change. It moves the player only by giving a new `cue`.
-  update({ id, film, cue, stopAt, panel, height, more, offline }) {
+  update({ id, payload, cue, stopAt, panel, height, more, offline }) {
     this.root.style.setProperty("--height", `${height - 2}px`);
     this.root.classList.toggle("bare", !panel);
     this.stage.layer.colour = adoptTheme(this.root);
     this.legendKey = null;
     const fresh = id !== this.id;
-    if (fresh) this.load(id, JSON.parse(film));
-    const end = Math.min(stopAt ?? Infinity, this.film.steps.length - 1);
+    if (fresh) this.load(id, JSON.parse(payload));
+    const end = Math.min(stopAt ?? Infinity, this.payload.steps.length - 1);
     const moved = fresh || end !== this.transport.end;
     const cued = fresh || cue.number !== this.cue;
-    if (moved) this.transport.load(this.film, end);
+    if (moved) this.transport.load(this.payload, end);
     if (moved || cued) {
       const step = clamp((cued ? cue.step : null) ?? end, 0, end);
-      if (!this.film.steps[step].phase) this.transport.setGrain(true);
+      if (!this.payload.steps[step].phase) this.transport.setGrain(true);
       this.transport.pause();
       this.seek(step);
     }
     if (fresh) this.selection = this.idsOf(cue.selection);
-    const answered = this.key in more && !(this.key in this.film.accounts);
-    Object.assign(this.film.accounts, more);
+    const answered = this.key in more && !(this.key in this.payload.accounts);
+    Object.assign(this.payload.accounts, more);
     Object.assign(this, { cue: cue.number, offline });
     if (fresh || answered) this.explain();
     this.draw(false);
     if (moved || cued) this.timer = clearTimeout(this.timer);
   }
 
-  load(id, film) {
-    Object.assign(this, { id, film, timeline: new Timeline(film), cast: film.nodes.map((node) => node.id) });
-    this.withTruth &&= !!film.truth;
+  load(id, payload) {
+    Object.assign(this, { id, payload, timeline: new Timeline(payload), cast: payload.nodes.map((node) => node.id) });
+    this.withTruth &&= !!payload.truth;
     this.stage.resetZoom();
-    this.stage.setNodes(film.nodes, film.nodes.length < film.names.length);
-    this.panel.load(film, this.timeline);
+    this.stage.setNodes(payload.nodes, payload.nodes.length < payload.names.length);
+    this.panel.load(payload, this.timeline);
   }
 
   get key() {
@@ -86,7 +86,7 @@ class Player {
   }
 
   idsOf(names) {
-    const ids = names.map((name) => this.film.names.indexOf(name));
+    const ids = names.map((name) => this.payload.names.indexOf(name));
     return ids.includes(-1) ? [] : ids;
   }
 
@@ -109,12 +109,12 @@ class Player {
   }
 
   draw(animate) {
-    const { film, timeline, stage, item } = this;
-    const step = film.steps[timeline.at];
+    const { payload, timeline, stage, item } = this;
+    const step = payload.steps[timeline.at];
     const focus = item?.focus ?? step.focus ?? {};
-    const scene = composeScene(film, timeline, focus, this.selection, this.withTruth);
+    const scene = composeScene(payload, timeline, focus, this.selection, this.withTruth);
     const guests = [...scene.mentioned].filter((id) => !stage.nodes.has(id)).slice(0, MOST_GUESTS);
-    stage.setGuests(guests.map((id) => ({ id, name: film.names[id], label: film.labels[id] ?? film.names[id] })));
+    stage.setGuests(guests.map((id) => ({ id, name: payload.names[id], label: payload.labels[id] ?? payload.names[id] })));
 
     const hasMatrix = !!step.matrix && !item;
     const asMatrix = hasMatrix && this.withMatrix;
@@ -125,7 +125,7 @@ class Player {
     if (asMatrix) this.matrix.show(step.matrix, stage.layer.colour);
     stage.show(asMatrix ? { ...scene, edges: new Map(), animate: false } : { ...scene, animate });
 
-    const legend = asMatrix ? [] : legendOf(film, scene, this.cast);
+    const legend = asMatrix ? [] : legendOf(payload, scene, this.cast);
     const shown = this.cast.filter((id) => !isOut(timeline.states[id])).length;
     if (!asMatrix && shown < step.counts[0]) legend.push({ label: `${shown} of ${figure(step.counts[0])} variables shown` });
     const legendKey = JSON.stringify(legend);
@@ -134,9 +134,9 @@ class Player {
 
     this.narrate(unbroken(item?.text ?? step.text), this.withTruth && step.mistake);
     this.gauge.root.hidden = focus.p === undefined;
-    if (focus.p !== undefined) this.gauge.show(focus.p, film.alpha);
-    this.invitation.hidden = timeline.at < film.steps.length - 1 || focus.p !== undefined;
-    this.truthButton.hidden = !film.truth;
+    if (focus.p !== undefined) this.gauge.show(focus.p, payload.alpha);
+    this.invitation.hidden = timeline.at < payload.steps.length - 1 || focus.p !== undefined;
+    this.truthButton.hidden = !payload.truth;
     this.truthButton.setAttribute("aria-pressed", this.withTruth);
     this.panel.showStep(step);
     this.root.dataset.step = timeline.at;
@@ -165,26 +165,26 @@ class Player {
   }
 
   explain(truthByDefault = this.withTruth) {
-    const { film, selection } = this;
-    let account = selection.length ? film.accounts[this.key] ?? sketchOf(film, selection, this.offline) : null;
-    const blame = this.withTruth && film.truth.blame[this.key];
+    const { payload, selection } = this;
+    let account = selection.length ? payload.accounts[this.key] ?? sketchOf(payload, selection, this.offline) : null;
+    const blame = this.withTruth && payload.truth.blame[this.key];
     if (blame) account = { ...account, items: [{ ...blame, mistake: true }, ...account.items] };
-    this.panel.showAccount(account ?? (truthByDefault ? film.truth.account : null), selection.length === 1);
+    this.panel.showAccount(account ?? (truthByDefault ? payload.truth.account : null), selection.length === 1);
   }
 
   // Tell the host once the stepping rests, so that no step waits for it.
   tell(delay = REPORT_DELAY_MS) {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
-      const selection = this.selection.map((id) => this.film.names[id]);
-      const step = this.timeline.at < this.film.steps.length - 1 ? this.timeline.at : null;
+      const selection = this.selection.map((id) => this.payload.names[id]);
+      const step = this.timeline.at < this.payload.steps.length - 1 ? this.timeline.at : null;
       if (this.root.isConnected) this.report("view", { id: this.id, cue: this.cue, step, selection });
     }, delay);
   }
 
   toggleTruth() {
-    this.withTruth = !this.withTruth && !!this.film.truth;
-    if (this.withTruth && !this.film.truth.blame[this.key]) this.selection = [];
+    this.withTruth = !this.withTruth && !!this.payload.truth;
+    if (this.withTruth && !this.payload.truth.blame[this.key]) this.selection = [];
     this.explain();
     this.draw(true);
     this.tell();

@@ -21,13 +21,13 @@ const EDGE_PENS = {
   unseen: "lost with its variable",
 };
 
-function composeScene(film, timeline, focus, selection, withTruth) {
+function composeScene(payload, timeline, focus, selection, withTruth) {
   const { pair = [], given = [], nodes = [], collider, edges: lit = [] } = focus;
   const { states } = timeline;
-  const truth = withTruth ? film.truth : null;
+  const truth = withTruth ? payload.truth : null;
   const describe = (id) => {
     const roles = Object.entries({
-      target: film.targets.includes(id),
+      target: payload.targets.includes(id),
       out: isOut(states[id]),
       recalled: states[id] === RECALLED,
       lost: isOut(states[id]) && truth?.needed.includes(id),
@@ -65,7 +65,7 @@ function composeScene(film, timeline, focus, selection, withTruth) {
 }
 
 // Name only what is on the screen.
-function legendOf(film, scene, shown) {
+function legendOf(payload, scene, shown) {
   const roles = new Set(shown.flatMap((id) => scene.describe(id).roles));
   const [pens, codes] = [new Set(), new Set()];
   for (const { pen, code } of scene.edges.values()) {
@@ -74,7 +74,7 @@ function legendOf(film, scene, shown) {
   }
   return [
     ...Object.entries(NODE_ROLES).flatMap(([role, label]) => (roles.has(role) ? [{ role, label }] : [])),
-    ...film.legend.filter(({ code }) => codes.has(code)),
+    ...payload.legend.filter(({ code }) => codes.has(code)),
     ...Object.entries(EDGE_PENS).flatMap(([pen, label]) => (pens.has(pen) ? [{ pen, label, code: LINE }] : [])),
   ];
 }

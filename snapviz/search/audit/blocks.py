@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import tight
+from snapviz.jit.kernels import tight
 from snapviz.search.audit.linear import crowding, log_determinant
 
 MOST_FEATURES = 256  # among the predictors of one regression

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import tight
-from snapviz.independence.contingency import popcount
+from snapviz.jit.intrinsics import popcount
+from snapviz.jit.kernels import tight
 
 MOST_CELLS = 2048  # combinations of a node's and its parents' levels
 

@@ -9,11 +9,11 @@ from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.progress import Progress
 from snapviz.search.audit import restarts
-from snapviz.search.audit.blanket import parent_gains
 from snapviz.search.audit.families import WORK, is_full, make_families, span
 from snapviz.search.audit.ordering import FAMILY, ORDER, enqueue, make_ordering
 from snapviz.search.audit.scorer import Scorer
-from snapviz.trace.audit import Rival, Support
+from snapviz.search.audit.scores import parent_gains
+from snapviz.trace.record import Rival, Support
 
 STAGE = "Audit"
 WINDOW = 2 * math.log(10)  # a rival scores within this of the best: odds of 1 to 10

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import inlined, tight
+from snapviz.jit.kernels import inlined, tight
 from snapviz.search.audit.scores import Score, local_score, score_additions, score_parents
 
 FAMILIES_PER_NODE = 4000

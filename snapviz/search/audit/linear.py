@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import inlined, tight
-
-COLLINEAR = 1e-13  # a smaller share of variance left over is rounding error
+from snapviz.jit.kernels import inlined, tight
+from snapviz.stats.least_squares import ROUNDING
 
 
 class LinearScore(NamedTuple):
@@ -34,9 +33,9 @@ def log_determinant(gram: np.ndarray, features: np.ndarray, given: int, work: np
                 entry -= work[i, h] * work[j, h]
             work[i, j] = entry * work[j, j]
             left -= work[i, j] * work[i, j]
-        work[i, i] = 1 / math.sqrt(left) if left > COLLINEAR else 0.0
+        work[i, i] = 1 / math.sqrt(left) if left > ROUNDING else 0.0
         if i >= given:
-            total += math.log(max(left, COLLINEAR))
+            total += math.log(max(left, ROUNDING))
     return total
 
 
@@ -97,7 +96,7 @@ def linear_additions(
         covariance[u] = score.correlation[node, u]
     for j in range(len(parents)):
         parent, row = parents[j], work[j]
-        scale = 1 / math.sqrt(variance[parent]) if variance[parent] > COLLINEAR else 0.0
+        scale = 1 / math.sqrt(variance[parent]) if variance[parent] > ROUNDING else 0.0
         for u in range(columns):
             row[u] = score.correlation[parent, u] * scale
         for i in range(j):
@@ -113,5 +112,5 @@ def linear_additions(
     for u in range(columns):
         gains[u] = -math.inf
         square = covariance[u] * covariance[u]
-        if square >= least * variance[u] and variance[u] > COLLINEAR and own > COLLINEAR:
-            gains[u] = -score.rows * math.log(max(own - square / variance[u], COLLINEAR) / own) - penalty
+        if square >= least * variance[u] and variance[u] > ROUNDING and own > ROUNDING:
+            gains[u] = -score.rows * math.log(max(own - square / variance[u], ROUNDING) / own) - penalty

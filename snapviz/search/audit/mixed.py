@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import inlined, tight
+from snapviz.jit.kernels import inlined, tight
 from snapviz.search.audit.blocks import Blocks, list_features, mark_candidates
 from snapviz.search.audit.categorical import CategoricalScore, categorical_fit
 from snapviz.search.audit.linear import crowding, log_determinant

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import inlined, tight
+from snapviz.jit.kernels import inlined, tight
 from snapviz.search.audit.families import WORK, Families, grow_shrink, has_parent, span, toggled, wants
 from snapviz.search.audit.scores import Score
 

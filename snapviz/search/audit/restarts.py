@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.compiled import inlined, kernel, tight
-from snapviz.reference import by_reference
+from snapviz.jit.intrinsics import by_reference
+from snapviz.jit.kernels import inlined, kernel, tight
 from snapviz.search.audit.families import (
     FIRST_STEP,
     KEY,

@@ -4,26 +4,34 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from snapviz.data.notices import Notice, Topic
 from snapviz.data.table import Table
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.progress import SILENT, Progress
-from snapviz.search.audit.blanket import markov_blanket
 from snapviz.search.audit.dag_search import STAGE, DagSearch, most_work
-from snapviz.search.audit.disputes import disputes
 from snapviz.search.audit.scorer import Scorer
-from snapviz.trace.audit import AuditRecord, AuditRound, Recall
+from snapviz.search.audit.scores import markov_blanket
+from snapviz.trace.record import AuditRecord, AuditRound, Recall
+from snapviz.words import listed
 
 KICKS_PER_ANCESTOR = 10  # in a row without gain, before the search is taken to have settled
 FEW = 25  # fewer ancestors than this get as many kicks, since a poor graph may be why they are few
 WALKS_PER_ANCESTOR = 20
 FULL_SEARCHES = 5  # all rounds together may do this many times the most work of one
 LEAST_GAIN = 1e-3  # in score, for restarts to go on around new ancestors
-EXHAUSTED = (
+EXHAUSTED = Notice(
+    Topic.LIMIT,
+    (),
     "The columns are so densely related that the audit reached its limit of work. A better graph may exist, "
     "and the intervals may understate the doubt. Hidden common causes make a table look like this. Leave out "
-    "columns that cannot matter, or add time tiers."
+    "columns that cannot matter, or add time tiers.",
 )
+
+STRONG = 14.0  # a difference in score of odds of 1,000 to 1
+NO_SIGN = 3.84  # a smaller χ² has p > 0.05
+KICKS_PER_NODE = 3
+MOST_CHECKED = 5
 
 
 def audit(
@@ -112,3 +120,45 @@ class _Blankets:
         gains = {self._table.names[self._members[i]]: float(self._gains[i]) for i in range(size)}
         gains = {parent: 0.0 for parent, child in self._required if child == node} | gains
         return [Recall(name, node, gain) for name, gain in gains.items()]
+
+
+def disputes(
+    scorer: Scorer, search: DagSearch, knowledge: Knowledge, seed: int, progress: Progress
+) -> list[Notice]:
+    """Return a notice for the forbidden edges that the data call for, and one for required ones they lack."""
+
+    def searched(order: Sequence[str], forbidden: list[tuple[str, str]], around: Sequence[str]) -> DagSearch:
+        again = DagSearch(scorer, order, [], Knowledge(forbidden=forbidden), seed, progress)
+        again.restart(around, KICKS_PER_NODE * len(order))
+        return again
+
+    free = searched(search.order, [], search.names)
+    strong = sorted((edge for edge in free.support() if edge.gain > STRONG), key=lambda edge: -edge.gain)
+    suspects = [(edge.parent, edge.child) for edge in strong if knowledge.forbids(edge.parent, edge.child)]
+    graph, wanted = free.dag().cpdag(), []
+    suspects = [(a, b) for a, b in suspects if knowledge.forbids(b, a) or a in graph.parents(b)]
+    # An edge is to blame only if forbidding it alone costs much.
+    for a, b in suspects[:MOST_CHECKED] if free.score - search.score > STRONG else []:
+        both = knowledge.forbids(b, a)
+        if free.score - searched(free.order, [(a, b), (b, a)] if both else [(a, b)], (a, b)).score > STRONG:
+            wanted.append(f"an edge between '{a}' and '{b}'" if both else f"'{a}' → '{b}'")
+    idle = [
+        f"'{edge.parent}' → '{edge.child}'"
+        for edge in search.support()
+        if knowledge.requires(edge.parent, edge.child)
+        and edge.gain + scorer.edge_penalty < NO_SIGN
+        and not graph.adjacent(edge.parent, edge.child)
+    ]
+    notices = []
+    if wanted:
+        notices.append(
+            f"The data dispute the background knowledge: they are fitted far better with {listed(wanted)}, "
+            "which it forbids. The result obeys the knowledge. Check that it is right; a hidden common "
+            "cause, or a relation that is far from linear, can look the same."
+        )
+    if idle:
+        notices.append(
+            f"The data show no clear sign of {listed(idle, most=3)}, which the background knowledge "
+            "requires. The result obeys the knowledge."
+        )
+    return [Notice(Topic.DISPUTE, (), text) for text in notices]

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from snapviz.data.features import features, standardised
 from snapviz.data.table import Table
-from snapviz.independence.contingency import Categories, pack
+from snapviz.independence.categorical import Categories, pack
 from snapviz.search.audit.blocks import MOST_FEATURES, Blocks, NonlinearScore
 from snapviz.search.audit.categorical import MOST_CELLS, CategoricalScore
 from snapviz.search.audit.linear import LinearScore
 from snapviz.search.audit.mixed import CACHE_SIZE, MOST_STRATA, PILOT_ROWS, MixedScore, Rows
 from snapviz.search.audit.scores import Score
+from snapviz.stats.features import standardised
 
 MOST_PARENTS = 40
 ROWS_PER_PARENT = 5
@@ -123,7 +123,7 @@ class Scorer:
     @cached_property
     def _features(self) -> tuple[np.ndarray, np.ndarray]:
         """All features × rows, and how many each column has."""
-        blocks = [features(self.table, i, self.name == "non-linear").T for i in range(len(self.table.names))]
+        blocks = [self.table.features(name, self.name == "non-linear").T for name in self.table.names]
         return np.ascontiguousarray(np.concatenate(blocks)), np.array([len(block) for block in blocks])
 
     @cached_property

@@ -10,15 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from snapviz.compiled import kernel
+from snapviz.graph.edges import Edge
 from snapviz.graph.knowledge import Knowledge
-from snapviz.graph.meek import meek
-from snapviz.graph.mixed import Edge, Graph
+from snapviz.graph.mixed import Graph
 from snapviz.graph.reach import COMPONENT
 from snapviz.independence.base import IndependenceTest
-from snapviz.search.log import Log, ask
+from snapviz.jit.kernels import kernel
 from snapviz.search.skeleton import Skeleton
-from snapviz.search.tester import Tester
+from snapviz.search.tester import Log, Tester, ask
 
 STAGE = "MB-by-MB"
 
@@ -115,7 +114,7 @@ class MbByMb:
         directed = [self._arrows[pair] for pair in pairs if pair in self._arrows]
         undirected = [sorted(pair) for pair in pairs if pair not in self._arrows]
         known = Graph(nodes, directed, undirected)
-        # Two unvisited nodes may yet be adjacent. A bidirected edge keeps Meek's rules from assuming not.
+        # Two unvisited nodes may yet be adjacent. An unknown edge keeps Meek's rules from assuming not.
         unknown = {
             pair
             for node in nodes
@@ -123,7 +122,7 @@ class MbByMb:
             for pair in combinations(sorted(known.neighbours(node).difference(seen)), 2)
             if not known.adjacent(*pair)
         }
-        steps = meek(Graph(nodes, directed, undirected, unknown))[1]
+        steps = Graph(nodes, directed, undirected, unknown=unknown).meek()[1]
         return known.with_directed((step.tail, step.head) for step in steps)
 
 

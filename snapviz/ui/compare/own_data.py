@@ -6,19 +6,18 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
-from snapviz.data.models import LinearModel
+from snapviz.api.opening import Dataset, DemoChoice
+from snapviz.data.simulate import LinearModel
 from snapviz.effects.rows import EffectRow
-from snapviz.experiments import readable
-from snapviz.experiments.catalogue import default_methods
+from snapviz.experiments import tables as readable
 from snapviz.experiments.comparison import compare
-from snapviz.experiments.side_by_side import SideBySide
+from snapviz.experiments.methods import default_methods
+from snapviz.experiments.trial import SideBySide
 from snapviz.ui.charts import BLUE, COLOURS, GREY, new_chart, show_chart
 from snapviz.ui.compare.methods import choose_methods, describe_methods, looks
-from snapviz.ui.drafts import show_as_it_comes
+from snapviz.ui.jobs import show_as_it_comes
 from snapviz.ui.shell import current_run
-from snapviz.ui.sources import Dataset, DemoChoice
-from snapviz.ui.text import show_warnings
-from snapviz.ui.widgets import choose_effect
+from snapviz.ui.widgets import choose_effect, show_warnings
 from snapviz.ui.workspace import Workspace
 from snapviz.words import listed, number
 

@@ -1,28 +1,42 @@
-"""The paper's experiments, computed as they are watched."""
+"""The paper's experiments, computed as they are watched, and its Table 2 beside ours."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
+from plotly.colors import hex_to_rgb
 
-from snapviz.experiments import readable
+from snapviz.experiments import tables as readable
 from snapviz.experiments.comparison import Experiment, compare
-from snapviz.experiments.simulation import AXES, NETWORKS, TESTS
+from snapviz.experiments.papers import PAPER_GRAPHS, WHY_LOWER, table_two, verdict
+from snapviz.experiments.simulation import AXES, MEASURES, NETWORKS, TESTS
 from snapviz.export.tables import to_csv
-from snapviz.ui.charts import show_chart
-from snapviz.ui.compare.bands import band_charts
-from snapviz.ui.compare.methods import choose_methods, describe_methods
-from snapviz.ui.compare.plans import READY_MADE, VALUES, Plan
-from snapviz.ui.drafts import show_as_it_comes
-from snapviz.ui.text import show_warnings
-from snapviz.ui.widgets import bound, download
+from snapviz.parallel import SHARED
+from snapviz.ui.charts import new_chart, series, show_chart
+from snapviz.ui.compare.methods import READY_MADE, VALUES, Plan, choose_methods, describe_methods, looks
+from snapviz.ui.jobs import in_background, show_as_it_comes
+from snapviz.ui.widgets import bound, download, show_warnings
 from snapviz.words import counted, listed
 
 TEST_NAMES = dict(zip(TESTS, ("Oracle", "Fisher-z", "χ²", "G²", "Kernel"), strict=True))
 NETWORK_NAMES = dict(zip(NETWORKS, ("Random", "MAGIC-NIAB"), strict=True))
 TARGET_NAMES = {False: "Random (paper)", True: "Related"}
 SEEDS = (3, 5, 10, 20, 50, 100)
+
+COLUMNS = 3
+HINTS = {
+    "tests": "independence tests, each counted once",
+    "seconds": "processor time for the search",
+    "error": "how far the effects are from the truth",
+    "shd": "wrong edges among the possible ancestors",
+    "recall": "share of the targets' true causes",
+    "kept": "the targets and their possible ancestors",
+}
+_LOGARITHMIC = {"type": "log", "dtick": "D2", "tickformat": ",~r", "minorloglabels": "complete"}
+SCALES = {"tests": _LOGARITHMIC, "seconds": _LOGARITHMIC, "recall": {"range": [0, 1.05], "tickformat": ".0%"}}
 
 
 def show_simulations() -> None:
@@ -119,3 +133,85 @@ def _show_controls(plan: Plan) -> None:
                 else:
                     select(AXES[axis], axis, {value: f"{value:,}" for value in VALUES[axis]})
             select("Problems at each point", "seeds", {seeds: str(seeds) for seeds in SEEDS})
+
+
+def band_charts(summary: pd.DataFrame, axis: str) -> go.Figure:
+    """The figure is built in one call: it is redrawn while the workers hold the interpreter."""
+    styles, traces, titles = looks(summary.method.unique().tolist()), [], []
+    layout: dict[str, Any] = {
+        "grid": {"rows": 2, "columns": COLUMNS, "pattern": "independent", "xgap": 0.2, "ygap": 0.32},
+        "margin": {"l": 8, "r": 8, "t": 84, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+        "hovermode": "x unified",
+    }
+    ticks = {
+        "tickvals": summary[axis].unique(),
+        "tickformat": ",",
+        "type": "log" if axis == "rows" else "linear",
+    }
+    for place, (measure, title) in enumerate(MEASURES.items()):
+        cell = str(place + 1) if place else ""
+        layout[f"xaxis{cell}"] = ticks | {
+            "zeroline": False,
+            "title": AXES[axis] if place >= COLUMNS else None,
+        }
+        layout[f"yaxis{cell}"] = SCALES.get(measure, {"rangemode": "tozero"})
+        where = {"xref": f"x{cell} domain", "yref": f"y{cell} domain", "x": 0, "y": 1.02, "yanchor": "bottom"}
+        text = f"<b>{title}</b><br><span style='font-size:12px'>{HINTS[measure]}</span>"
+        titles.append(where | {"text": text, "align": "left", "showarrow": False, "font": {"size": 14}})
+        for method, style in styles.items():
+            rows = summary[(summary.method == method) & summary[measure].notna()]
+            band, line = _band(rows[axis], rows[measure], rows[f"{measure}_se"].fillna(0), style)
+            shared = {"xaxis": f"x{cell}", "yaxis": f"y{cell}", "name": method, "legendgroup": method}
+            traces += [band | shared, line | shared | {"showlegend": place == 0}]
+    return go.Figure(traces, layout | {"annotations": titles})
+
+
+def _band(x: pd.Series, mean: pd.Series, se: pd.Series, style: dict[str, Any]) -> tuple[dict, dict]:
+    red, green, blue = hex_to_rgb(style["line"]["color"])
+    band = {
+        "x": [*x, *x[::-1]],
+        "y": [*(mean + se), *(mean - se)[::-1]],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": f"rgba({red},{green},{blue},0.15)",
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    line = {
+        "x": x.tolist(),
+        "y": mean.tolist(),
+        "customdata": se.tolist(),
+        "mode": "lines+markers",
+        "cliponaxis": False,
+        "hovertemplate": "%{y:,.3~r} ± %{customdata:,.2~r}",
+    }
+    return band, line | style
+
+
+def show_table_two() -> None:
+    st.markdown(
+        "Pruning pays because four random targets have few possible ancestors, however large the graph. "
+        f"Schubert, Claassen and Magliacane (2025) counted them in {PAPER_GRAPHS} random graphs of each "
+        "size. We draw as many and count again."
+    )
+    frame = in_background("table 2", None, lambda job: table_two(runner=SHARED, progress=job.progress))
+    if frame is None:
+        return
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        show_chart(_chart(frame), "Possible ancestors against variables, in the paper and here", 340)
+    with right:
+        st.dataframe(readable.beside_the_paper(frame), hide_index=True)
+        st.markdown(f"**{verdict(frame)}** {WHY_LOWER}")
+        st.caption("The overestimate is |T|(|V|+1)/(|T|+1). Bars are ± two standard errors.")
+
+
+def _chart(frame: pd.DataFrame) -> go.Figure:
+    figure = new_chart("Variables", "Possible ancestors, with the targets")
+    for index, column in enumerate(("paper", "ours")):
+        bars = {"array": 2 * frame[f"{column}_sd"] / PAPER_GRAPHS**0.5, "thickness": 1.5}
+        figure.add_scatter(
+            x=frame.nodes, y=frame[column], error_y=bars, name=column.capitalize(), **series(index)
+        )
+    return figure.update_yaxes(rangemode="tozero")

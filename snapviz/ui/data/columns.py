@@ -5,14 +5,13 @@ import pandas as pd
 import streamlit as st
 
 from snapviz.data.options import CATEGORICAL, CONTINUOUS, ReadOptions
+from snapviz.data.read.spellings import cell_text
 from snapviz.data.report import column_report, suggested_logs
-from snapviz.data.spellings import cell_text
 from snapviz.data.table import Table
 from snapviz.ui.charts import BLUE
-from snapviz.ui.data.distributions import outline, show_distribution, summary
+from snapviz.ui.data.charts import outline, show_distribution, summary
 from snapviz.ui.data.edits import Editor
-from snapviz.ui.text import literal
-from snapviz.ui.widgets import bound
+from snapviz.ui.widgets import bound, literal
 from snapviz.words import counted, listed
 
 AUTOMATIC_TYPE = "automatic"

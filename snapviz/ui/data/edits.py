@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 import streamlit as st
 
+from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data.options import AUTOMATIC, ReadOptions
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
-from snapviz.ui.sources import DemoChoice, Source, Upload
-from snapviz.ui.workspace import Request, Workspace
+from snapviz.ui.workspace import Origin, Request, Workspace
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,18 @@ class Editor:
     """Edits the open data or, while `mending`, a file or a layout of it that could not be opened."""
 
     workspace: Workspace
-    source: Source
+    source: Origin
     options: ReadOptions
     mending: bool = False
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Editor":
         dataset, refused = workspace.dataset, workspace.refused
-        if refused and isinstance(refused.source, Upload) and not refused.source.is_saved_run:
+        if refused and isinstance(refused.origin, Upload) and not refused.origin.is_saved_run:
             options = refused.options or AUTOMATIC
-            if refused.source is not dataset.source or options.for_parsing != dataset.options.for_parsing:
-                return cls(workspace, refused.source, options, mending=True)
-        return cls(workspace, dataset.source, dataset.options)
+            if refused.origin is not workspace.origin or options.for_parsing != dataset.options.for_parsing:
+                return cls(workspace, refused.origin, options, mending=True)
+        return cls(workspace, workspace.origin, dataset.options)
 
     @property
     def frame(self) -> pd.DataFrame | None:
@@ -101,7 +101,7 @@ class Editor:
 
     def _remember_reading(self) -> None:
         dataset = self.workspace.dataset
-        if dataset.source is self.source:
+        if self.workspace.origin is self.source:
             sheet = dataset.parsed.sheet if dataset.parsed else None
             self._history.append(Reading(dataset.options, self.workspace.settings.targets, sheet))
 

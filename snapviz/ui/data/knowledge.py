@@ -8,10 +8,10 @@ from typing import Any
 import streamlit as st
 
 from snapviz.errors import SnapvizError
-from snapviz.graph.knowledge import Edge, Knowledge
+from snapviz.graph.edges import Edge
+from snapviz.graph.knowledge import Knowledge
 from snapviz.ui.data.edits import Editor
-from snapviz.ui.text import literal, show_error
-from snapviz.ui.widgets import bound, download
+from snapviz.ui.widgets import bound, download, literal, show_error
 from snapviz.words import listed
 
 EDGES_ON_A_PAGE = 8
@@ -19,7 +19,7 @@ PROBLEM = "knowledge-problem"
 
 
 def show_knowledge(editor: Editor) -> None:
-    knowledge, known = editor.workspace.settings.knowledge, editor.workspace.dataset.names
+    knowledge, known = editor.workspace.settings.knowledge, editor.workspace.dataset.source.choices
     names = list(dict.fromkeys([*known, *knowledge.names]))
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.caption("What you know before looking at the data. The search obeys it.", width="stretch")
@@ -90,7 +90,7 @@ def _change(editor: Editor, **parts: Any) -> None:
 def _load(editor: Editor) -> None:
     def read() -> Knowledge:
         knowledge = Knowledge.from_tetrad(file.getvalue().decode("utf-8-sig", errors="replace"))
-        knowledge.check(editor.workspace.dataset.names)
+        knowledge.check(editor.workspace.dataset.source.choices)
         return knowledge
 
     if file := st.session_state["knowledge-file"]:

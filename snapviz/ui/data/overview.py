@@ -5,17 +5,16 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from snapviz.data.columns import LEFT_OUT
+from snapviz.api.opening import Upload
 from snapviz.data.glimpse import Glimpse, glimpse
-from snapviz.data.parsed import Parsed
+from snapviz.data.notices import Topic
+from snapviz.data.read.parsed import Parsed
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.ui.data.columns import show_suggested_logs
 from snapviz.ui.data.edits import Editor
 from snapviz.ui.jobs import in_background
-from snapviz.ui.sources import Upload
-from snapviz.ui.text import literal
-from snapviz.ui.widgets import bound
+from snapviz.ui.widgets import bound, literal
 from snapviz.words import counted, listed
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 100
@@ -79,8 +78,8 @@ def _show_notices(table: Table) -> None:
     def bullets(notices: tuple[str, ...]) -> str:
         return "\n".join(f"- {literal(notice)}" for notice in notices)
 
-    notices = table.notices
-    if left_out := [name for name, reason in table.set_aside.items() if reason == LEFT_OUT]:
+    notices: tuple[str, ...] = table.notices
+    if left_out := [name for name, reason in table.set_aside.items() if reason.kind is Topic.LEFT_OUT]:
         notices = (*notices, f"Left out by choice: {listed(left_out, quote=True, most=5)}.")
     with st.container(border=True, height="stretch", gap="xsmall"):
         st.markdown("**What was cleaned, and why**")

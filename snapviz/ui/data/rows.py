@@ -6,12 +6,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from snapviz.data.filters import range_of, range_text
-from snapviz.data.spellings import cell_text
+from snapviz.data.prepare.filters import range_of, range_text
+from snapviz.data.read.spellings import cell_text
 from snapviz.data.table import Table
 from snapviz.ui.data.edits import Editor
-from snapviz.ui.text import literal
-from snapviz.ui.widgets import bound
+from snapviz.ui.widgets import bound, literal
 
 FEW_NUMBERS = 12
 MOST_CHOICES = 500

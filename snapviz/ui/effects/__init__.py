@@ -1,1 +1,81 @@
-"""The Effects page."""
+"""The question, its answer, and tabs that do their work only when opened."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from snapviz.api.run import Run
+from snapviz.ui.effects.basis import Basis, Brought, Choices, Learned, choices_for, show_graph_form
+from snapviz.ui.effects.checks import show_model_check, show_stability
+from snapviz.ui.effects.detail import show_detail
+from snapviz.ui.effects.own_set import show_own_set, show_sachs
+from snapviz.ui.effects.pairs import show_pairs
+from snapviz.ui.effects.question import Effect, answer_question, choose_question, show_answer, show_undo
+from snapviz.ui.shell import current_run
+from snapviz.ui.widgets import bound, errors_shown
+from snapviz.ui.workspace import Workspace
+
+
+def show_effects_page(workspace: Workspace) -> None:
+    choices = choices_for(workspace)
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    pickers = controls.container(horizontal=True)
+    with controls:
+        bound(
+            st.segmented_control,
+            "Graph",
+            choices.own,
+            partial(setattr, choices, "own"),
+            options=[False, True],
+            format_func=lambda own: "Your own" if own else "Learned",
+            required=True,
+        )
+    with st.container(key="slot-effects"):
+        basis = None
+        with errors_shown():
+            basis = _basis(workspace, choices)
+        show_undo(workspace, choices)
+    if basis is None:
+        return
+    with pickers:
+        choose_question(basis, workspace.settings.targets)
+    effect = None
+    with st.container(), errors_shown():
+        if effect := answer_question(basis, pickers):
+            show_answer(effect)
+    _show_tabs(basis, effect)
+
+
+def _basis(workspace: Workspace, choices: Choices) -> Basis | None:
+    if choices.own:
+        show_graph_form(workspace, choices)
+        return Brought(workspace, choices) if choices.own_text.strip() else None
+    run = current_run(workspace)
+    return None if run is None else Learned(workspace, choices, run)
+
+
+def _show_tabs(basis: Basis, effect: Effect | None) -> None:
+    def of_effect(show: Callable[[Effect], None]) -> None:
+        if effect is not None:
+            show(effect)
+
+    def of_run(show: Callable[[Run], None]) -> None:
+        if isinstance(basis, Learned):
+            show(basis.run)
+        else:
+            st.caption("This checks the learned graph. Switch to it above.")
+
+    views: dict[str, Callable[[], None]] = {
+        "This effect": lambda: of_effect(show_detail),
+        "All pairs": lambda: show_pairs(basis.all_rows(), basis.table, "pairs"),
+        "Try your own set": lambda: of_effect(show_own_set),
+        "Model check": lambda: of_run(show_model_check),
+        "Stability": lambda: of_run(show_stability),
+        "Why the optimal set?": show_sachs,
+    }
+    tabs = st.tabs(list(views), key="effects-view", on_change="rerun")
+    for tab, show in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab, errors_shown():
+                show()

@@ -6,17 +6,22 @@ from itertools import permutations
 
 import streamlit as st
 
+from snapviz.analysis.settings import MOST_TARGETS
+from snapviz.api.opening import DemoChoice
+from snapviz.api.run import Run
 from snapviz.data.prepare import prepare
 from snapviz.effects.rows import EffectRow, effect_rows
 from snapviz.errors import SnapvizError, unknown_name
-from snapviz.graph.formats.api import parse_graph
+from snapviz.graph.edges import Edge
+from snapviz.graph.formats.api import parse_graph, write_graph
 from snapviz.graph.knowledge import Knowledge
-from snapviz.graph.mixed import Edge
-from snapviz.result import Run
-from snapviz.settings import MOST_TARGETS
-from snapviz.ui.text import literal
+from snapviz.graph.mixed import Graph
+from snapviz.stats.fit import Learner
+from snapviz.ui.widgets import bound, literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import listed
+
+EXAMPLE = "age -> dose -> response\nage -> response\nweight -- dose"
 
 
 @dataclass
@@ -36,8 +41,8 @@ class Choices:
 
 def choices_for(workspace: Workspace) -> Choices:
     choices = st.session_state.get("effects")
-    if choices is None or choices.token is not workspace.dataset.token:
-        choices = st.session_state["effects"] = Choices(workspace.dataset.token)
+    if choices is None or choices.token is not workspace.token:
+        choices = st.session_state["effects"] = Choices(workspace.token)
     return choices
 
 
@@ -46,7 +51,7 @@ class Learned:
 
     def __init__(self, workspace: Workspace, choices: Choices, run: Run) -> None:
         self.workspace, self.choices, self.run = workspace, choices, run
-        self.table, self.graph, self.nonlinear = run.table, run.graph, run.trace.test == "kernel"
+        self.table, self.graph, self.learner = run.table, run.graph, run.settings.learner
         self.names = tuple(dict.fromkeys([*run.kept, *run.trace.names]))
 
     def first_question(self) -> Sequence[str]:
@@ -87,15 +92,15 @@ class Learned:
 class Brought:
     """The user's own graph, checked against the open data. It needs no run."""
 
-    nonlinear = False
+    learner = Learner.LINES
 
     def __init__(self, workspace: Workspace, choices: Choices) -> None:
-        self.choices, self.table = choices, workspace.dataset.table
+        self.choices, self.table = choices, workspace.dataset.source.table
         self.graph = parse_graph(choices.own_text).orient(choices.own_directed)
-        self.names = tuple(dict.fromkeys([*self.graph.nodes, *workspace.dataset.names]))
+        self.names = tuple(dict.fromkeys([*self.graph.nodes, *workspace.dataset.source.choices]))
         self.targets = [name for name in workspace.settings.targets if name in self.graph.nodes]
-        if unknown := set(self.graph.nodes).difference(workspace.dataset.names):
-            error = unknown_name(min(unknown), workspace.dataset.names)
+        if unknown := set(self.graph.nodes).difference(workspace.dataset.source.choices):
+            error = unknown_name(min(unknown), workspace.dataset.source.choices)
             raise SnapvizError(f"Your graph does not fit the data. {error}")
         if self.table is not None:
             self.table = prepare(self.table, [n for n in self.graph.nodes if n in self.table.set_aside])
@@ -145,3 +150,40 @@ def undo(workspace: Workspace, choices: Choices) -> None:
 def _require(workspace: Workspace, edges: Iterable[Edge]) -> None:
     parts = workspace.settings.knowledge.to_dict() | {"required": list(edges)}
     workspace.change(knowledge=Knowledge.from_dict(parts))
+
+
+def show_graph_form(workspace: Workspace, choices: Choices) -> None:
+    def store(text: str) -> None:
+        choices.own_text, choices.own_directed = text, []
+
+    def start_from(graph: Graph) -> None:
+        store(write_graph(graph, "dagitty"))
+
+    def take_upload() -> None:
+        if file := st.session_state["graph-upload"]:
+            store(file.getvalue().decode("utf-8-sig", errors="replace"))
+
+    run, source = workspace.runs.get(workspace.settings), workspace.origin
+    known = "consensus" if isinstance(source, DemoChoice) and not source.demo.simulated else "true"
+    starts = {"learned": run and run.graph, known: workspace.dataset.source.truth}
+    with st.expander("Your graph", expanded=True, icon=":material/edit:"):
+        left, right = st.columns([6, 5], gap="large")
+        with left:
+            label = "One edge on each line, or DAGitty or Tetrad text"
+            bound(
+                st.text_area,
+                label,
+                choices.own_text,
+                store,
+                key="graph-text",
+                placeholder=EXAMPLE,
+                height=140,
+            )
+        right.file_uploader(
+            "Or a file that holds it", key="graph-upload", on_change=take_upload, max_upload_size=2
+        )
+        with right.container(horizontal=True, gap="xsmall"):
+            for name, graph in starts.items():
+                if graph is not None:
+                    label = f"Start from the {name} graph"
+                    st.button(label, f"start-{name}", on_click=start_from, args=(graph,))

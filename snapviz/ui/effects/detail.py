@@ -6,15 +6,12 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from snapviz.effects.api import compare_methods
-from snapviz.effects.query import Query
-from snapviz.effects.rows import Alternative, EffectRow
+from snapviz.effects.identify.query import Query
+from snapviz.effects.rows import Alternative, EffectRow, compare_methods
 from snapviz.export.tables import readable_effects
-from snapviz.ui.effects.forest import show_forest
-from snapviz.ui.effects.marked import show_roles
-from snapviz.ui.effects.pairs import show_pairs, show_table
+from snapviz.ui.effects.figures import show_data, show_roles
+from snapviz.ui.effects.pairs import show_forest, show_pairs, show_table
 from snapviz.ui.effects.question import Effect
-from snapviz.ui.effects.scatter import show_data
 from snapviz.words import listed
 
 MOST_ALTERNATIVES = 8
@@ -66,7 +63,7 @@ def _adjustment(row: EffectRow) -> str:
 
 def _show_methods(effect: Effect, query: Query) -> None:
     basis = effect.basis
-    found = [c for c in compare_methods(basis.table, query, basis.nonlinear) if effect.matching(c.row)]
+    found = [c for c in compare_methods(basis.table, query, basis.learner) if effect.matching(c.row)]
     if not found:
         return
     rows, ratios = [c.row for c in found], [c.variance_ratio for c in found]

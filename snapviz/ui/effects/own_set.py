@@ -1,20 +1,23 @@
-"""Try your own set: whether it is valid, why not, and what it costs in precision."""
+"""Adjustment sets compared: the user's own, and the optimal against the parent set on Sachs's data."""
 
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
-from snapviz.effects.api import variance_ratio
-from snapviz.effects.query import Query
-from snapviz.effects.rows import EffectRow, adjusted_rows
+from snapviz.effects.identify.query import Query
+from snapviz.effects.rows import EffectRow, adjusted_rows, variance_ratio
+from snapviz.experiments.papers import variance_ratios
+from snapviz.export.tables import to_csv
+from snapviz.ui.charts import GREY, new_chart, series, show_chart
 from snapviz.ui.effects.detail import estimates_table
-from snapviz.ui.effects.forest import show_forest
-from snapviz.ui.effects.marked import show_verdict
-from snapviz.ui.effects.pairs import show_table
+from snapviz.ui.effects.figures import show_verdict
+from snapviz.ui.effects.pairs import show_forest, show_table
 from snapviz.ui.effects.question import Effect
-from snapviz.ui.text import errors_shown, literal
-from snapviz.ui.widgets import bound
+from snapviz.ui.widgets import bound, download, errors_shown, literal
 from snapviz.words import listed
+
+_ratios = st.cache_data(show_spinner=False)(variance_ratios)
 
 
 def show_own_set(effect: Effect) -> None:
@@ -64,7 +67,7 @@ def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
     basis = effect.basis
 
     def row_for(covariates: frozenset[str] | list[str]) -> EffectRow:
-        return next(filter(effect.matching, adjusted_rows(basis.table, query, covariates, basis.nonlinear)))
+        return next(filter(effect.matching, adjusted_rows(basis.table, query, covariates, basis.learner)))
 
     rows = {"Your set": row_for(given)}
     if effect.row.method == "optimal" and query.optimal_set is not None:
@@ -88,3 +91,35 @@ def _cost(query: Query, given: list[str], ratio: float | None) -> str:
     if idle := sorted(set(given) - query.prune(given)):
         return f"{cost} You can drop {listed(idle)} and lose no precision."
     return cost
+
+
+def show_sachs() -> None:
+    frame = _ratios()
+    ratios = frame.variance_ratio
+    st.markdown(
+        f"**On Sachs et al.'s protein data, the optimal set has {np.exp(np.log(ratios).mean()):.0%} of the "
+        f"parent set's variance** (the geometric mean of {len(frame):,} comparisons). The ratio runs from "
+        f"{ratios.min():.3f} to {ratios.max():.3f}."
+    )
+    figure = new_chart("Experimental condition", "Variance: optimal set ÷ parent set")
+    for index, (pair, part) in enumerate(frame.groupby(frame.treatment + " on " + frame.outcome)):
+        marker = series(index)["marker"] | {"size": 11}
+        figure.add_scatter(
+            x=part.condition,
+            y=part.variance_ratio,
+            mode="markers",
+            name=pair,
+            offsetgroup=pair,
+            marker=marker,
+            hovertemplate="%{y:.3f}",
+        )
+    figure.add_hline(1, line={"color": GREY, "dash": "dash", "width": 1})
+    figure.update_layout(scattermode="group", scattergap=0.6).update_yaxes(rangemode="tozero")
+    show_chart(figure, "Variance ratio of the optimal to the parent set in each condition", 400, "sachs")
+    with st.container(horizontal=True, wrap=False, gap="large"):
+        st.caption(
+            "After Henckel, Perković and Maathuis (2022). Below 1, the optimal set is more precise. For the "
+            "other causal pairs of the consensus graph, the two sets are the same. Values are in logarithms, "
+            "and every condition uses the same graph."
+        )
+        download("CSV", lambda: to_csv(frame), "sachs-variance-ratios.csv", "text/csv", key="sachs-csv")

@@ -1,12 +1,16 @@
-"""Views that only read the run: effects, notices, counts by order and each variable's fate."""
+"""Views that only read the run: effects, notices, counts, fates, and SNAP as published beside it."""
+
+from weakref import ref
 
 import streamlit as st
 
+from snapviz.api.run import Run
 from snapviz.explain.tables import counts_by_order, fates
 from snapviz.export.tables import doubts, readable_effects
-from snapviz.result import Run
 from snapviz.ui.charts import BLUE, GREEN, ORANGE, new_chart, show_chart
-from snapviz.ui.text import literal
+from snapviz.ui.jobs import in_background
+from snapviz.ui.player import show_graph
+from snapviz.ui.widgets import literal
 from snapviz.words import counted
 
 MEANINGS = {
@@ -84,4 +88,34 @@ def show_fates(run: Run) -> None:
     st.dataframe(found, hide_index=True, column_config=config, placeholder="", alt="Each variable's fate")
     st.caption(
         f"{len(found):,} of {counted(len(table), 'variable')}. Click one in the graph for the evidence."
+    )
+
+
+def show_published_beside(run: Run) -> None:
+    if not in_background("published", ref(run), lambda job: bool(run.find_published(job.progress))):
+        return
+    shared = set(run.kept) & set(run.published.kept)
+    sides = {"As published": (run.published, run), "With the audit": (run, run.published)}
+    for place, (title, (this, other)) in zip(st.columns(2, border=True), sides.items(), strict=True):
+        with place:
+            st.markdown(f"**{title}**")
+            show_graph(
+                this.graph,
+                f"graph-{title}",
+                this.settings.targets,
+                node_marks={"kept only here": set(this.kept) - set(other.kept)},
+                edge_marks={
+                    "differs in the other result": this.graph.subgraph(shared).differing(other.graph)
+                },
+                height=380,
+            )
+            st.markdown(literal(this.headline))
+            effects = readable_effects(this.rows)
+            unwanted = ["Unadjusted"] + ["Contrast"] * all(row.level is None for row in this.rows)
+            st.dataframe(
+                effects.drop(columns=unwanted, errors="ignore"), hide_index=True, alt=f"Effects: {title}"
+            )
+    st.caption(
+        "On a sample, one wrong test can make SNAP prune a true cause, which leaves the effect confounded. "
+        "The audit scores whole graphs, and lets pruned variables come back."
     )

@@ -1,23 +1,31 @@
-"""Keeping a run and passing it on."""
+"""Keeping a run and passing it on: files, a link, and the Python that repeats it.
 
+Every name and value in that Python goes through repr, so it stays a value.
+"""
+
+import inspect
 from functools import partial
 from pathlib import PurePath
+from pprint import pformat
+from typing import Any
 
 import streamlit as st
 
+import snapviz
+from snapviz.api.opening import Dataset, DemoChoice
+from snapviz.api.run import Run
+from snapviz.data.options import AUTOMATIC
 from snapviz.explain.tables import MOST_TESTS
-from snapviz.export import saved
-from snapviz.export.drawings import graph_formats
+from snapviz.export.saved import archive
+from snapviz.export.svg import graph_formats
 from snapviz.export.tables import TABLES, to_csv
-from snapviz.result import Run
-from snapviz.ui.explore.script import python_for
 from snapviz.ui.links import address_of, query_for
 from snapviz.ui.widgets import download
-from snapviz.ui.workspace import Workspace
+from snapviz.ui.workspace import Origin, Workspace
 
 
 def show_share(workspace: Workspace, run: Run) -> None:
-    stem = PurePath(workspace.dataset.source.name).stem
+    stem = PurePath(workspace.origin.name).stem
     files, text = st.columns(2, gap="large")
     with files:
         _show_whole_run(run, stem)
@@ -31,13 +39,13 @@ def show_share(workspace: Workspace, run: Run) -> None:
         else:
             st.caption("Only demos have links: your data is never put in one. Pass on a file instead.")
         st.markdown("**The Python that repeats this run**")
-        st.code(python_for(workspace.dataset, workspace.settings), wrap_lines=True)
+        st.code(python_for(workspace), wrap_lines=True)
 
 
 def _show_whole_run(run: Run, stem: str) -> None:
     st.markdown("**The whole run**")
     with st.container(horizontal=True):
-        download("Saved run", partial(saved.to_bytes, run), stem + saved.SUFFIX, "application/octet-stream")
+        download("Saved run", run.to_bytes, stem + archive.SUFFIX, "application/octet-stream")
         download("Offline page", run.to_html, f"{stem}.html", "text/html")
     holds = " **It contains the table**, so share it as you would the data." if run.table else ""
     st.caption(
@@ -64,3 +72,58 @@ def _show_tables(run: Run, stem: str) -> None:
 
 def _csv(run: Run, name: str) -> str:
     return to_csv(TABLES[name](run))
+
+
+def python_for(workspace: Workspace) -> str:
+    """Return a script that leaves the run in `run`. An uploaded file is looked for in the working folder."""
+    dataset, settings = workspace.dataset, workspace.settings
+    imports, setup, data = _data(workspace.origin, dataset)
+    arguments = [data, f"targets={list(settings.targets)!r}", f"k={settings.k!r}"]
+    defaults = inspect.signature(snapviz.run).parameters
+    for name, value in vars(settings).items():
+        if name not in ("targets", "k", "knowledge") and value != defaults[name].default:
+            arguments.append(f"{name}={value!r}")
+    if settings.knowledge:
+        setup.append(_construction("knowledge", "snapviz.Knowledge", settings.knowledge.to_dict()))
+        arguments.append("knowledge=knowledge")
+    if dataset.source.table is not None and dataset.options != AUTOMATIC:
+        imports.append("from snapviz.data.options import ReadOptions")
+        setup.append(_construction("options", "ReadOptions", dataset.options.to_dict()))
+        arguments.append("options=options")
+    call = f"run = snapviz.run({', '.join(arguments)})"
+    return "\n".join(["import snapviz", *imports, "", *setup, call, "print(run.effects)"])
+
+
+def _data(source: Origin, dataset: Dataset) -> tuple[list[str], list[str], str]:
+    """Return the imports and the statements that the data needs, and the expression for it."""
+    if not isinstance(source, DemoChoice):
+        if dataset.saved is None:
+            return [], [], repr(source.name)
+        return (
+            [],
+            [f"saved = snapviz.load({source.name!r})"],
+            "saved.table" if dataset.source.table else "saved.truth",
+        )
+    if source.graph_arguments:
+        maker = "random_demo"
+        demo = (
+            f"random_demo({', '.join(f'{name}={value!r}' for name, value in source.graph_arguments.items())})"
+        )
+    else:
+        maker, demo = "DEMOS", f"DEMOS[{source.name!r}]"
+    if not source.demo.simulated:
+        data = "demo.frame"
+    elif dataset.source.table is None:
+        data = "demo.model.dag"
+    else:
+        data = "demo.model.sample({!r}, seed={!r})".format(*source.sample_arguments)
+    return [f"from snapviz.data.demos import {maker}"], [f"demo = {demo}", f"data = {data}"], "data"
+
+
+def _construction(variable: str, kind: str, arguments: dict[str, Any]) -> str:
+    lines = [
+        f"    {name}={pformat(value, width=90, compact=True)},".replace("\n", "\n" + " " * (5 + len(name)))
+        for name, value in arguments.items()
+        if value or value == 0
+    ]
+    return "\n".join([f"{variable} = {kind}(", *lines, ")"])

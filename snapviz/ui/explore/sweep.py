@@ -6,14 +6,14 @@ from itertools import product
 import plotly.graph_objects as go
 import streamlit as st
 
-from snapviz import pipeline
+from snapviz.analysis.settings import Settings
+from snapviz.api.opening import Dataset
+from snapviz.api.run import Run
+from snapviz.api.run import run as run_on
 from snapviz.effects.rows import EffectRow
-from snapviz.result import Run
-from snapviz.settings import Settings
 from snapviz.ui.charts import new_chart, series, show_chart
 from snapviz.ui.jobs import Job, in_background
 from snapviz.ui.sidebar import order_choices, order_text
-from snapviz.ui.sources import Dataset
 from snapviz.ui.widgets import choose_effect
 from snapviz.ui.workspace import Workspace
 
@@ -47,7 +47,7 @@ def show_sweep(workspace: Workspace, run: Run) -> None:
         figure = _figure(points, grid, effect)
         show_chart(figure, "Survivors, tests and effects by k and α", 360, key=f"sweep-{stage}-{len(points)}")
 
-    key = dataset.token, replace(settings, k=0, alpha=ALPHAS[0]), grid
+    key = workspace.token, replace(settings, k=0, alpha=ALPHAS[0]), grid
     if points := in_background("sweep", key, lambda job: _sweep(dataset, settings, grid, job), draw):
         draw(points, "finished")
         advice = " Turn off the audit, under More, to see how far the published answers move."
@@ -61,7 +61,7 @@ def _sweep(dataset: Dataset, settings: Settings, grid: Grid, job: Job[list[Point
     cells = list(product(grid.orders, grid.alphas))
     for done, (k, alpha) in enumerate(cells):
         job.progress.update(f"k = {order_text(k)}, α = {alpha:g}", done / len(cells))
-        run = pipeline.run(dataset.data, **vars(replace(settings, k=k, alpha=alpha)), cancel=job.cancel)
+        run = run_on(dataset.source, **vars(replace(settings, k=k, alpha=alpha)), cancel=job.cancel)
         job.partial.append(Point(k, alpha, len(run.trace.survivors), run.trace.tests, run.rows))
     return job.partial
 

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from snapviz.api.run import Run
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
 from snapviz.independence.base import Outcome
 from snapviz.independence.interface import TESTS
-from snapviz.result import Run
 from snapviz.ui.charts import BLUE, ORANGE, new_chart, show_chart
 from snapviz.ui.jobs import in_background
 from snapviz.ui.player import show_graph
-from snapviz.ui.text import literal
+from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import listed, number, p_text
 
@@ -53,7 +53,7 @@ def show_try_test(workspace: Workspace, run: Run) -> None:
         if details := _details(outcome):
             st.caption(literal(f"{TESTS[run.test.name]}. Here {details}."))
     with evidence:
-        if isinstance(dag := workspace.dataset.data, Graph):
+        if isinstance(dag := workspace.dataset.source.data, Graph):
             _show_path(dag, outcome, x, y, given)
         elif outcome.counts is not None and run.table is not None:
             _show_counts(run.table, outcome.counts, outcome.strata, x, y, sorted(given))

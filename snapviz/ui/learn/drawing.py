@@ -4,18 +4,17 @@ import time
 
 import streamlit as st
 
+from snapviz.analysis.settings import MOST_TARGETS
+from snapviz.api.run import Run
 from snapviz.data.limits import MIN_ROWS
 from snapviz.export.tables import readable_effects
-from snapviz.lessons.example import MOST_ROWS, Example
+from snapviz.lessons.lesson import MOST_ROWS, Example
 from snapviz.lessons.sketch import Sketch
-from snapviz.result import Run
-from snapviz.settings import MOST_TARGETS
 from snapviz.ui.jobs import in_background
-from snapviz.ui.learn.links import show_link, sketch_query
+from snapviz.ui.learn.student import show_link, sketch_query
 from snapviz.ui.player import show_graph, show_player
 from snapviz.ui.sidebar import LARGEST_WIDGET_NUMBER, UNLIMITED, order_choices
-from snapviz.ui.text import literal, show_error
-from snapviz.ui.widgets import bound
+from snapviz.ui.widgets import bound, literal, show_error
 from snapviz.words import number
 
 EDITOR_HEIGHT, TEXT_HEIGHT, PLAYER_HEIGHT = 370, 170, 500

@@ -6,10 +6,9 @@ import streamlit as st
 
 from snapviz.lessons.course import LESSONS, Course
 from snapviz.lessons.lesson import Answer, Question
-from snapviz.ui.learn.links import lesson_query, show_link
-from snapviz.ui.learn.student import Student
+from snapviz.ui.learn.student import Student, lesson_query, show_link
 from snapviz.ui.player import show_graph, show_player
-from snapviz.ui.text import literal
+from snapviz.ui.widgets import literal
 from snapviz.words import listed
 
 HEIGHT, TRUTH_HEIGHT, GAP = 764, 250, 16

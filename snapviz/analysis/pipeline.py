@@ -1,0 +1,58 @@
+"""From a source and settings to a result. The app, the command line and Python all come through here."""
+
+from dataclasses import replace
+from itertools import permutations
+
+from snapviz.analysis.result import Result
+from snapviz.analysis.rivals import Answers
+from snapviz.analysis.settings import Settings
+from snapviz.analysis.source import Source
+from snapviz.independence.interface import make_test
+from snapviz.jit.kernels import running
+from snapviz.progress import SILENT, Progress
+from snapviz.search.audit.rounds import audit
+from snapviz.search.snap import snap
+from snapviz.trace.record import Trace
+
+# Up to here, plain Python is quicker than waiting for a first compilation.
+SMALL_COLUMNS = 14
+SMALL_CELLS = 20_000  # for tests that go through the rows
+
+
+def analyse(source: Source, settings: Settings, progress: Progress = SILENT) -> Result:
+    """Search and estimate, with a table that is clean for the targets and settings that are checked."""
+    trace = search(source, settings, progress)
+    answers, pairs, rows = (
+        Answers(source.table, trace, settings.learner),
+        list(permutations(settings.targets, 2)),
+        [],
+    )
+    for done, (treatment, outcome) in enumerate(pairs):
+        progress.update("Estimating effects", done / len(pairs))
+        rows += answers.rows([treatment], outcome)
+    return Result(replace(settings, audit=trace.audit is not None), source, trace, tuple(rows))
+
+
+def search(source: Source, settings: Settings, progress: Progress = SILENT) -> Trace:
+    """Run SNAP and then the audit, or without an audit, SNAP to its end."""
+    table, targets, knowledge = source.table, settings.targets, source.usable(settings.knowledge)
+    test = make_test(source.data, settings.test, settings.seed)
+    cells = table.values.size if table and test.name != "fisher-z" else 0
+    small = len(test.names) <= SMALL_COLUMNS and cells <= SMALL_CELLS and test.name != "kernel"
+    with running("small" if small else None, progress):
+        trace = snap(
+            test,
+            targets,
+            settings.k,
+            settings.alpha,
+            knowledge,
+            finish=table is None or not settings.audit,
+            max_tests=settings.max_tests,
+            progress=progress,
+        )
+        if table is None or not settings.audit:
+            return trace
+        curved = test.name == "kernel"
+        return replace(
+            trace, audit=audit(table, targets, trace.survivors, knowledge, curved, settings.seed, progress)
+        )

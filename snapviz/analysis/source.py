@@ -1,0 +1,58 @@
+"""What a run is made from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from snapviz.data.prepare import prepare
+from snapviz.data.prepare.dummies import for_categories
+from snapviz.data.table import Table
+from snapviz.errors import SnapvizError
+from snapviz.graph.knowledge import Knowledge
+from snapviz.graph.mixed import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A clean table, or a DAG that stands for perfect tests (the oracle)."""
+
+    data: Table | Graph
+    truth: Graph | None = None  # to show the search's errors against
+
+    @property
+    def table(self) -> Table | None:
+        return self.data if isinstance(self.data, Table) else None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables to search."""
+        return self.data.names if isinstance(self.data, Table) else self.data.nodes
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What may be chosen as a target. A column that was set aside may yet serve, or says why not."""
+        return (*self.names, *sorted(self.table.set_aside if self.table else ()))
+
+    def check(self, name: str) -> None:
+        """Raise an error that says why this is not among the variables."""
+        _ = self.data.index(name) if isinstance(self.data, Table) else self.data.named(name)
+
+    def for_targets(self, targets: Iterable[str]) -> "Source":
+        """The targets decide which rows and columns of a table are used."""
+        if isinstance(self.data, Graph):
+            self.data.named(targets)
+            return self
+        return replace(self, data=prepare(self.data, targets))
+
+    def usable(self, knowledge: Knowledge) -> Knowledge:
+        """Check the names, and leave out what is known of columns that were set aside."""
+        knowledge.check(self.choices)
+        if (table := self.table) is None:
+            return knowledge
+        knowledge = for_categories(knowledge, table)
+        for a, b in knowledge.required:
+            if aside := [name for name in (a, b) if name in table.set_aside]:
+                raise SnapvizError(
+                    f"The edge '{a}' → '{b}' is required, but '{aside[0]}' cannot be used: "
+                    f"{table.set_aside[aside[0]]}. Remove that edge from the background knowledge."
+                )
+        return knowledge.restricted(table.names)

@@ -1,0 +1,238 @@
+"""Would the answer survive another sample? Repeat the whole run on random halves of the rows.
+
+Halves, not draws with replacement: a bootstrap sample adds its own noise to the sample's, which doubles
+the χ² of a chance correlation and so invents edges. A half is an honest sample, so its tests keep their
+level, and its estimates scatter around the full sample's by just the full sample's standard error.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Event
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from snapviz.analysis.pipeline import analyse
+from snapviz.analysis.result import Result, check_run
+from snapviz.analysis.settings import Settings
+from snapviz.analysis.source import Source
+from snapviz.data.limits import MIN_ROWS
+from snapviz.data.notices import Notice, Topic
+from snapviz.data.table import Table, records
+from snapviz.effects.rows import EffectRow
+from snapviz.errors import SnapvizError, whole_number
+from snapviz.graph.mixed import Graph
+from snapviz.parallel import LOCAL, Attempt, Runner, check_runner, failures_of
+from snapviz.progress import Progress, Report
+from snapviz.words import counted, number, percent
+
+RESAMPLES, MOST_RESAMPLES = 200, 10_000
+STATUSES = ("identified", "no_path", "not_identified", "conflict")
+WAYS = ("forward", "backward", "undirected", "bidirected")
+FIRM, SHAKY = 0.8, 0.5  # shares of the resamples that agree with the run
+
+
+@dataclass(frozen=True)
+class Resample:
+    """The little that is kept of the run on one half."""
+
+    graph: Graph
+    rows: tuple[EffectRow, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability:
+    """Shares are of the resamples that succeeded. `failures` counts the others by their reason."""
+
+    run: Result
+    asked: int
+    resamples: tuple[Resample, ...]
+    failures: dict[str, int]
+
+    @property
+    def failed(self) -> int:
+        return sum(self.failures.values())
+
+    @cached_property
+    def nodes(self) -> pd.DataFrame:
+        """How often each variable is kept. One that never is has no row."""
+        kept = Counter(node for resample in self.resamples for node in resample.graph.nodes)
+        names = sorted({*kept, *self.run.kept}, key=lambda name: (-kept[name], name))
+        rows = [(name, self._share(kept[name]), name in self.run.kept) for name in names]
+        return pd.DataFrame(rows, columns=["node", "kept", "in_run"])
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """How often a and b are joined, and how. Forward is a → b, the run's direction or the commoner."""
+        seen = Counter(item for resample in self.resamples for item in _ways(resample.graph).items())
+        in_run, rows = _ways(self.run.graph), []
+        for a, b in {*in_run, *(pair for pair, _ in seen)}:
+            forward, backward, *others = (seen[(a, b), way] for way in WAYS)
+            way = in_run.get((a, b))
+            if way == "backward" or (way != "forward" and backward > forward):
+                a, b, forward, backward = b, a, backward, forward
+            counts = [forward + backward + sum(others), forward, backward, *others]
+            rows.append((a, b, *map(self._share, counts), "forward" if way == "backward" else way))
+        frame = pd.DataFrame(rows, columns=["a", "b", "present", *WAYS, "in_run"])
+        return frame.sort_values(["present", "a", "b"], ascending=[False, True, True], ignore_index=True)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """How often each effect has each status, and the middle and the central 95% of its estimates."""
+        rows = []
+        for index, row in enumerate(self.run.rows):
+            statuses = Counter(resample.rows[index].status for resample in self.resamples)
+            values, weights = self.estimates(index)
+            spread = np.full(3, np.nan)
+            if len(values):
+                spread = np.quantile(values, [0.025, 0.5, 0.975], weights=weights, method="inverted_cdf")
+            shares = [self._share(statuses[status]) for status in STATUSES]
+            rows.append(
+                (row.treatment, row.outcome, row.contrast, row.status, row.estimate, *shares, *spread)
+            )
+        columns = [
+            "treatment",
+            "outcome",
+            "contrast",
+            "status",
+            "estimate",
+            *STATUSES,
+            "low",
+            "median",
+            "high",
+        ]
+        return pd.DataFrame(rows, columns=columns).astype({"estimate": float})
+
+    def estimates(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the values of `run.rows[index]` and their weights. A resample's possible values share 1."""
+        found = [resample.rows[index].possible for resample in self.resamples]
+        weights = [1 / len(values) for values in found for _ in values]
+        return np.array([value for values in found for value in values]), np.array(weights)
+
+    def agreement(self, index: int) -> float:
+        """The share of resamples with the run's status and, for an effect clearly not zero, its sign."""
+        row = self.run.rows[index]
+        sign = _clear_sign(row)
+        others = [resample.rows[index] for resample in self.resamples]
+        same = [other for other in others if other.status == row.status]
+        return self._share(sum(not sign or sign * min(other.possible, default=0) > 0 for other in same))
+
+    def reading(self, index: int) -> str:
+        """Say in words how well `run.rows[index]` holds up."""
+        row, spread, share = self.run.rows[index], self.effects.iloc[index], self.agreement(index)
+        verdict = "holds up" if share >= FIRM else "is less sure" if share >= SHAKY else "is fragile"
+        finding = {
+            "identified": {1: "a positive effect", -1: "a negative effect", 0: "one value"}[_clear_sign(row)],
+            "no_path": "no causal path",
+            "not_identified": "several possible values",
+            "conflict": "edges in conflict",
+        }[row.status]
+        text = (
+            f"The answer for {row.treatment} on {row.outcome} {verdict}: {percent(share)} of "
+            f"{counted(len(self.resamples), 'random half', 'random halves')} of the rows also find {finding}."
+        )
+        if spread.low < spread.high:
+            text += f" 95% of their estimates lie between {number(spread.low)} and {number(spread.high)}."
+        return text
+
+    @property
+    def headline(self) -> str:
+        main = self.run.main_row
+        if not self.resamples:
+            return "No resample has succeeded, so nothing can be said of stability."
+        if main is None:
+            firm = int(((self.nodes.kept >= FIRM) & self.nodes.in_run).sum())
+            return f"{firm:,} of {len(self.run.kept):,} variables are kept in at least {FIRM:.0%} of halves."
+        return self.reading(self.run.rows.index(main))
+
+    @property
+    def notices(self) -> list[Notice]:
+        notices = [
+            Notice(Topic.FAILURE, (), f"{counted(count, 'resample')} failed: {why}")
+            for why, count in self.failures.items()
+        ]
+        if (tried := len(self.resamples) + self.failed) < self.asked:
+            text = f"Only {tried:,} of {counted(self.asked, 'resample')} have been run."
+            notices.append(Notice(Topic.UNFINISHED, (), text))
+        return notices
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "asked": self.asked,
+            "resamples": len(self.resamples),
+            "failed": self.failed,
+            "failures": self.failures,
+            "nodes": records(self.nodes),
+            "edges": records(self.edges),
+            "effects": records(self.effects),
+        }
+
+    def __repr__(self) -> str:
+        return f"<snapviz stability: {' '.join([self.headline, *self.notices])}>"
+
+    def _share(self, count: int) -> float:
+        return count / len(self.resamples) if self.resamples else np.nan
+
+
+def stability(
+    run: Result,
+    resamples: int = RESAMPLES,
+    *,
+    runner: Runner = LOCAL,
+    progress: Report | None = None,
+    cancel: Event | None = None,
+    partial: Callable[[Stability], None] | None = None,
+) -> Stability:
+    """Repeat a run on random halves of its rows. The run's seed fixes the halves.
+
+    `partial` is given the result so far every few seconds, and before `Cancelled` is raised.
+    """
+    check_run(run, "judge stability")
+    check_runner(runner)
+    if run.table is None:
+        raise SnapvizError("The oracle uses no rows, so there is nothing to resample. Run on a table.")
+    if run.table.rows < 2 * MIN_ROWS:
+        raise SnapvizError(
+            f"Halves of {run.table.rows} rows are too small to search. Stability needs {2 * MIN_ROWS} rows."
+        )
+    if whole_number(resamples, "resamples", 1) > MOST_RESAMPLES:
+        raise SnapvizError(f"The limit is {MOST_RESAMPLES:,} resamples. Ask for fewer.")
+
+    def summary(attempts: list[Attempt[Resample]]) -> Stability:
+        found = tuple(item.value for item in attempts if item.value is not None)
+        return Stability(run, int(resamples), found, failures_of(attempts))
+
+    shared = replace(run.table, origin=None), run.settings
+    show = None if partial is None else lambda attempts: partial(summary(attempts))
+    return summary(
+        runner.map(_resample, shared, range(resamples), "Resampling", Progress(progress, cancel), show)
+    )
+
+
+def half(rows: int, seed: int, index: int) -> np.ndarray:
+    """Return the rows of one resample. Resamples 2i and 2i + 1 share none, so every row counts equally."""
+    shuffled = np.random.default_rng([seed, index // 2]).permutation(rows)
+    return np.sort(shuffled[index % 2 :: 2])
+
+
+def _resample(shared: tuple[Table, Settings], index: int, progress: Progress) -> Resample:
+    whole, settings = shared
+    run = analyse(Source(whole.take(half(whole.rows, settings.seed, index))), settings, progress)
+    return Resample(run.graph, run.rows)
+
+
+def _ways(graph: Graph) -> dict[tuple[str, str], str]:
+    """Name the kind of each edge, as seen from the end whose name comes first."""
+    ways = {(min(a, b), max(a, b)): "forward" if a < b else "backward" for a, b in graph.directed}
+    return (
+        ways | dict.fromkeys(graph.undirected, "undirected") | dict.fromkeys(graph.bidirected, "bidirected")
+    )
+
+
+def _clear_sign(row: EffectRow) -> int:
+    if row.estimate is None or row.se is None or abs(row.estimate) <= 2 * row.se:
+        return 0
+    return 1 if row.estimate > 0 else -1

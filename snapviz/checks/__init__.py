@@ -1,0 +1,1 @@
+"""What the data say against an answer."""

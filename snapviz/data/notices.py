@@ -1,0 +1,50 @@
+"""What a user should be told, kept as facts beside the sentence."""
+
+from collections.abc import Iterable
+from enum import StrEnum, auto
+
+
+class Topic(StrEnum):
+    """The kinds of notice. Saved runs hold these values."""
+
+    LAYOUT = auto()  # which sheet, rows and names were taken for the table
+    CELLS = auto()  # how a column's cells were read
+    TYPE = auto()  # whether a column is taken for numbers or for categories
+    FILTER = auto()
+    LOGARITHM = auto()
+    GAPS = auto()
+    # Why a column is set aside.
+    LEFT_OUT = auto()
+    CONSTANT = auto()
+    DUMMY = auto()  # `columns` holds the category that it is a level of
+    REDUNDANT = auto()
+    UNUSABLE = auto()
+    # Of searches and of many runs.
+    LIMIT = auto()
+    DISPUTE = auto()  # the data are against the background knowledge
+    FAILURE = auto()
+    UNFINISHED = auto()
+    UNRECORDED = auto()  # from a saved run of format 1, which kept only the sentence
+
+
+class Notice(str):
+    """A sentence, or the clause that says why a column is set aside. Users see only the string.
+
+    Code asks `kind`, `columns` and `quotes_cells`, and never searches the words.
+    """
+
+    kind: Topic
+    columns: tuple[str, ...]
+    quotes_cells: bool  # if so, it is not for people who may not see the data
+
+    def __new__(cls, kind: Topic, columns: Iterable[str], text: str, quotes_cells: bool = False) -> "Notice":
+        notice = super().__new__(cls, text)
+        notice.kind, notice.columns, notice.quotes_cells = Topic(kind), tuple(columns), quotes_cells
+        return notice
+
+    @property
+    def text(self) -> str:
+        return str(self)
+
+    def __getnewargs__(self) -> tuple:
+        return self.kind, self.columns, self.text, self.quotes_cells

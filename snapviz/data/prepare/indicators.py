@@ -1,0 +1,69 @@
+"""All columns as one matrix for linear algebra, with categories spread into indicators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from snapviz.data.table import Levels, Table
+from snapviz.stats.features import indicators
+from snapviz.stats.least_squares import CHUNK_ROWS, scales_and_correlation
+
+# Beyond this many indicators their correlation matrix costs too much, and categories stay as codes.
+MAX_INDICATORS = 3000
+
+
+def widths_of(levels: Sequence[Levels]) -> np.ndarray:
+    """Return how many columns of the matrix each column takes."""
+    widths = np.array([len(names) - 1 if names else 1 for names in levels], dtype=int)
+    return widths if widths[widths > 1].sum() <= MAX_INDICATORS else np.ones_like(widths)
+
+
+def expand(values: np.ndarray, levels: Sequence[Levels]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the matrix and, for each of its columns, the column of `values` that it stands for.
+
+    Gaps stay NaN. If no category has over two levels, the matrix is `values` itself.
+    """
+    widths = widths_of(levels)
+    owners = np.repeat(np.arange(len(levels)), widths)
+    if len(owners) == len(levels):
+        return values, owners
+    matrix = np.empty((len(values), len(owners)), order="F")
+    for column, width, end in zip(values.T, widths, widths.cumsum(), strict=True):
+        block = matrix[:, end - width : end]
+        block[:] = column[:, None] if width == 1 else indicators(column, width + 1)
+        block[np.isnan(column)] = np.nan
+    return matrix, owners
+
+
+def expanded_moments(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the matrix's means, scales and correlations, computing only those that the table lacks."""
+    widths = widths_of(table.levels)
+    spread = np.flatnonzero(widths > 1)
+    if not len(spread):
+        return table.means, table.scales, table.correlation
+    owners = np.repeat(np.arange(len(widths)), widths)
+    new = np.flatnonzero(widths[owners] > 1)
+    means, scales = table.means[owners], table.scales[owners]
+    block = expand(table.values[:, spread], [table.levels[i] for i in spread])[0]
+    means[new] = block.mean(axis=0)
+    scales[new], among = scales_and_correlation(block, means[new])
+    products = np.zeros((len(new), len(widths)))
+    for start in range(0, table.rows, CHUNK_ROWS):
+        rows = slice(start, start + CHUNK_ROWS)
+        products += (block[rows] - means[new]).T @ (table.values[rows] - table.means)
+    across = (products / np.outer(table.rows * scales[new], table.scales))[:, owners]
+    correlation = table.correlation[np.ix_(owners, owners)]
+    correlation[new], correlation[:, new] = across, across.T
+    correlation[np.ix_(new, new)] = among
+    return means, scales, correlation
+
+
+def neighbourhoods(correlation: np.ndarray, rows: int) -> np.ndarray:
+    """Return, for each column, itself and the few that correlate most with it, in rising order."""
+    size = min(len(correlation), 13, rows // 4 + 1)
+    nearest = np.empty((len(correlation), size), dtype=int)
+    for start in range(0, len(correlation), 64):
+        distance = -np.abs(correlation[start : start + 64], dtype=np.float32)
+        np.fill_diagonal(distance[:, start:], -2)
+        nearest[start : start + 64] = np.argpartition(distance, size - 1, axis=1)[:, :size]
+    return np.sort(nearest, axis=1)

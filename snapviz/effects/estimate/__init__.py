@@ -1,0 +1,1 @@
+"""From an estimand and a table to numbers."""

@@ -1,0 +1,1 @@
+"""What a graph says about a question. No data is read here."""

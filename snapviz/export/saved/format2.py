@@ -1,0 +1,35 @@
+"""Format 2, which is the one written, and the way to it from format 1."""
+
+from typing import Any
+
+from snapviz.export.saved import format1
+from snapviz.export.saved.codec import ByName, Maybe
+
+NOTICE = {"kind": str, "columns": format1.NAMES, "text": str, "quotes_cells": bool}
+TABLE = format1.TABLE | {"notices": [NOTICE], "set_aside": ByName(NOTICE)}
+AUDIT = format1.AUDIT | {"notices": [NOTICE]}
+RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [format1.ROW]}
+RUN = format1.RUN | {"table": Maybe(TABLE), "result": RESULT, "published": Maybe(RESULT)}
+
+# Format 1 kept only sentences, so these, as it wrote them, are all that tells why a column was set aside.
+_LEFT_OUT, _DUMMY = "it was left out by choice", "it is a dummy, read as one level of '"
+
+
+def from_format1(run: dict[str, Any]) -> dict[str, Any]:
+    if table := run["table"]:
+        table["notices"] = [_notice(text, quotes_cells=True) for text in table["notices"]]
+        table["set_aside"] = {name: _reason(text) for name, text in table["set_aside"].items()}
+    for result in filter(None, (run["result"], run["published"])):
+        for part in filter(None, (result["trace"], result["trace"]["audit"])):
+            part["notices"] = list(map(_notice, part["notices"]))
+    return run
+
+
+def _notice(text: str, **facts: Any) -> dict[str, Any]:
+    return {"kind": "unrecorded", "columns": (), "text": text, "quotes_cells": False} | facts
+
+
+def _reason(text: str) -> dict[str, Any]:
+    if text.startswith(_DUMMY):
+        return _notice(text, kind="dummy", columns=(text[len(_DUMMY) : -1],))
+    return _notice(text, kind="left_out") if text == _LEFT_OUT else _notice(text)

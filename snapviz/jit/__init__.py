@@ -1,0 +1,1 @@
+"""Compiled code. No other part imports numba."""

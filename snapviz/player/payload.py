@@ -1,0 +1,140 @@
+"""What the browser needs to play a run: the payload, made once for each run, the script and the styles."""
+
+import hashlib
+import json
+from functools import cache, cached_property
+from itertools import combinations, groupby, islice
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from snapviz.analysis.result import Result
+from snapviz.explain.fate import final_graph
+from snapviz.graph.mixed import Graph
+from snapviz.player.captions import chapter_of, pseudocode
+from snapviz.player.frames import Frame, Frames
+from snapviz.player.layout import label
+from snapviz.player.panel import Panel, Selection, mistake_in, truth_overlay
+from snapviz.player.picture import EDGE_LEGEND, Json, placed
+from snapviz.player.placement import choose_shown, place_shown
+from snapviz.trace.events import Step
+from snapviz.trace.record import Trace
+from snapviz.trace.replay import Replay
+
+# Explaining a node takes time in proportion to the number of columns, so these are in nodes x columns.
+WORK_UP_FRONT, WORK_OFFLINE = 12_000, 250_000
+MOST_PAIRS_OFFLINE = 1_800
+
+_payloads: WeakKeyDictionary[Result, "Payload"] = WeakKeyDictionary()
+
+STATIC = Path(__file__).with_name("static")
+
+# The scripts share one scope, so a file comes after those whose constants it needs.
+SCRIPTS = "dom route ink edges stage still timeline transport gauge matrix scene panel player mount"
+STYLES = "theme stage player"
+
+
+def payload_of(run: Result) -> "Payload":
+    if run not in _payloads:
+        _payloads[run] = Payload(run.trace, run.truth)
+    return _payloads[run]
+
+
+class Payload:
+    """The player's steps are positions in `frames`. `json` is the payload, and `id` its digest."""
+
+    def __init__(self, trace: Trace, truth: Graph | None = None) -> None:
+        replay = Replay(trace)
+        self._final = final = final_graph(trace)
+        truth = truth and _on_columns(truth, trace.names)
+        self._shown = shown = choose_shown(trace, final, truth)
+        self._frames = Frames(replay, shown)
+        self._panel = Panel(self._frames)
+        self.frames = self._frames.all
+        self._told = self._panel.of(self._nodes(WORK_UP_FRONT))
+        code = pseudocode(trace)
+        lines = {key: number for number, key in enumerate(code)}
+        payload = {
+            "names": trace.names,
+            "labels": {i: label(name) for i, name in enumerate(trace.names) if label(name) != name},
+            "targets": [self._frames.index[name] for name in trace.targets],
+            "alpha": trace.alpha,
+            "nodes": placed(place_shown(trace, final, truth, shown), self._frames.index),
+            "legend": list(EDGE_LEGEND.values()),
+            "code": list(code.values()),
+            "chapters": self._chapters(),
+            "steps": [_step(frame, lines[frame.line], truth) for frame in self.frames],
+            "truth": truth and truth_overlay(self._panel, final, truth),
+            "accounts": self._told,
+        }
+        self.json = json.dumps(payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        self.id = hashlib.sha256(self.json.encode()).hexdigest()[:16]
+
+    def step_of(self, step: Step) -> int:
+        """The player's step for a step of the record."""
+        return self._frames.frame_at(step)
+
+    def has(self, names: Selection) -> bool:
+        return all(name in self._frames.index for name in names)
+
+    def more_about(self, selection: Selection) -> dict[str, Json]:
+        """The account of a node or pair, unless the payload holds it."""
+        return self._untold([selection] if selection else [])
+
+    @cached_property
+    def more_for_offline(self) -> dict[str, Json]:
+        """The accounts that a page with no server to ask should carry too."""
+        final = self._final
+        edges = [(min(edge), max(edge)) for edge in final.edges]
+        pairs = list(dict.fromkeys([*edges, *combinations(self._shown, 2)]))
+        return self._untold([*self._nodes(WORK_OFFLINE), *pairs[:MOST_PAIRS_OFFLINE]])
+
+    def _untold(self, selections: list[Selection]) -> dict[str, Json]:
+        return self._panel.of(names for names in selections if self._panel.key(names) not in self._told)
+
+    def _nodes(self, work: int) -> list[Selection]:
+        """As many nodes as the work allows, those in the picture first."""
+        trace = self._frames.trace
+        ranked = dict.fromkeys([*trace.targets, *self._shown, *reversed(trace.pruned), *trace.names])
+        return [(name,) for name in islice(ranked, work // len(trace.names))]
+
+    def _chapters(self) -> list[Json]:
+        titles = [*(chapter_of(phase, self._frames.trace) for phase in self._frames.replay.phases), "Result"]
+        return [
+            {"title": title, "start": self.step_of(Step(next(phases), -1))}
+            for title, phases in groupby(range(len(titles)), key=titles.__getitem__)
+        ]
+
+
+def _on_columns(truth: Graph, names: tuple[str, ...]) -> Graph:
+    """Leave out true nodes that were not analysed, and add columns that the true graph lacks."""
+    columns = set(names)
+    return Graph(names, [edge for edge in truth.directed if columns.issuperset(edge)])
+
+
+def _step(frame: Frame, line: int, truth: Graph | None) -> Json:
+    optional = {
+        "phase": frame.step.event is None,
+        "focus": frame.focus,
+        "edges": frame.edges,
+        "states": frame.states,
+        "matrix": frame.matrix,
+        "mistake": truth and frame.event and mistake_in(frame.event, truth),
+    }
+    return {"text": frame.text, "line": line, "counts": frame.counts} | {
+        k: v for k, v in optional.items() if v
+    }
+
+
+@cache
+def script() -> str:
+    """A JavaScript module whose default export mounts a player or a still graph."""
+    return "\n".join(read(f"{name}.js") for name in SCRIPTS.split())
+
+
+@cache
+def styles() -> str:
+    return "\n".join(read(f"{name}.css") for name in STYLES.split())
+
+
+def read(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")

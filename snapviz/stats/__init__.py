@@ -1,0 +1,1 @@
+"""Numerics on plain arrays, which know nothing of names or graphs."""

@@ -1,0 +1,116 @@
+"""The pictures of one effect: the graph with each part's role marked, and the data behind the estimate."""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from snapviz.data.table import Table
+from snapviz.effects.identify.query import Verdict
+from snapviz.effects.plots import cloud, level_means
+from snapviz.graph.edges import Edge
+from snapviz.ui.charts import BLUE, GREY, ORANGE, chart_text, new_chart, show_chart
+from snapviz.ui.effects.question import Effect
+from snapviz.ui.player import show_graph
+from snapviz.words import counted, number
+
+MOST_NODES = 20  # a larger graph is cut down to the variables that have a role
+GRAPH_HEIGHT = 400
+
+HEIGHT = 370
+
+
+def show_roles(effect: Effect) -> None:
+    edges = {}
+    if query := effect.query:
+        taken = set(map(frozenset, query.causal_edges))
+        confounding = tuple(edge for edge in query.confounding_edges if frozenset(edge) not in taken)
+        name = "confounding path" if query.possibly_causal else "path that is not causal"
+        edges = {name: confounding, "deciding edge": query.deciding_edges}
+    _show(effect, "effect-graph", effect.row.adjustment_set or (), edges)
+
+
+def show_verdict(effect: Effect, covariates: Iterable[str], verdict: Verdict) -> None:
+    _show(effect, "set-graph", covariates, {"path to blame": tuple(pairwise(verdict.path or ()))})
+
+
+def _show(effect: Effect, key: str, given: Iterable[str], edges: Mapping[str, tuple[Edge, ...]]) -> None:
+    query, graph = effect.query, effect.basis.graph
+    ends = {*effect.treatments, effect.row.outcome}
+    mediators = query.causal_nodes - ends if query else frozenset()
+    forbidden = (query and query.forbidden) or frozenset()
+    maybe = "possible " if query and not query.identified else ""
+    nodes = {
+        f"{maybe}mediator (forbidden)": mediators,
+        "adjusted for": set(given),
+        "forbidden": forbidden - mediators - ends,
+    }
+    edges = {f"{maybe}causal path": query.causal_edges if query else (), **edges}
+    if len(graph.nodes) > MOST_NODES:
+        on_edges = (node for marked in edges.values() for edge in marked for node in edge)
+        shown = ends.union(mediators, given, on_edges)
+        graph = graph.subgraph(shown.union(*map(graph.neighbours, ends)))
+    show_graph(graph, key, ends, nodes, edges, height=GRAPH_HEIGHT)
+    if graph is not effect.basis.graph:
+        st.caption(
+            f"The {len(graph.nodes):,} of {len(effect.basis.graph.nodes):,} variables nearest the question."
+        )
+
+
+def show_data(effect: Effect, table: Table) -> None:
+    """For a row that has an adjustment set, or no causal path, in which case nothing is taken out."""
+    row = effect.row
+    given = (*(row.adjustment_set or ()), *row.held_fixed) if row.status != "no_path" else ()
+    draw = _means if table.is_categorical(row.treatment) else _partial_regression
+    figure, caption = draw(effect, table, given)
+    show_chart(figure.update_layout(showlegend=True, margin_t=8), caption, HEIGHT, "effect-data")
+    st.caption(caption)
+
+
+def _partial_regression(effect: Effect, table: Table, given: tuple[str, ...]) -> tuple[go.Figure, str]:
+    row = effect.row
+    x, y, rows = cloud(table, row, given, effect.basis.learner)
+    note = "adjusted" if given else "centred"
+    figure = new_chart(f"{effect.treatment_text}, {note}", f"{effect.outcome_text}, {note}")
+    grouped = row.outcome_level is not None
+    marker = {"color": GREY, "size": 9 if grouped else 4, "opacity": 0.9 if grouped else 0.45}
+    figure.add_scatter(x=x, y=y, mode="markers", marker=marker, showlegend=False, hoverinfo="skip")
+    ends = np.array([x.min(), x.max()])
+    for name, slope, line in (
+        ("effect", row.possible[0], {"color": BLUE, "width": 3}),
+        ("unadjusted", row.unadjusted or 0, {"color": ORANGE, "width": 2, "dash": "dash"}),
+    ):
+        name = f"{name}, slope {number(slope)}"
+        figure.add_scatter(x=ends, y=slope * ends, mode="lines", line=line, name=name, hoverinfo="skip")
+    what = (
+        "Partial regression: each axis shows what the covariates leave unexplained."
+        if given
+        else "The data as they are, around their means."
+    )
+    if grouped:
+        what += f" Each point is the mean of about {counted(rows // len(x), 'row')}."
+    elif len(x) < rows:
+        what += f" {len(x):,} of {rows:,} rows are drawn, at random; the lines use all."
+    return figure.update_xaxes(zeroline=False).update_yaxes(zeroline=False), what
+
+
+def _means(effect: Effect, table: Table, given: tuple[str, ...]) -> tuple[go.Figure, str]:
+    levels, observed, adjusted = level_means(table, effect.row, given, effect.basis.learner)
+    figure = new_chart(effect.treatment_text, effect.outcome_text)
+    bars = {"as observed": (observed, GREY)} | ({"adjusted": (adjusted, BLUE)} if given else {})
+    for name, (means, colour) in bars.items():
+        figure.add_bar(
+            x=list(map(chart_text, levels)),
+            y=means,
+            name=name,
+            marker_color=colour,
+            text=list(map(number, means)),
+            textposition="outside",
+            cliponaxis=False,
+            hoverinfo="skip",
+        )
+    figure.update_xaxes(type="category").update_layout(bargap=0.45, bargroupgap=0.08)
+    what = "The outcome's mean at each level of the treatment."
+    return figure, what + " The adjusted means differ by the effect, and keep the overall mean." * bool(given)

@@ -1,0 +1,117 @@
+"""The frames, played as the browser plays them, must agree with the record's own replay."""
+
+import json
+
+import pytest
+
+import snapviz
+from snapviz.data.simulate import random_model, random_targets
+from snapviz.graph.knowledge import Knowledge
+from snapviz.player import frames as frames
+from snapviz.player.payload import Payload, payload_of
+from snapviz.player.picture import edge_codes
+from snapviz.trace.replay import Replay
+
+RFCI_EDGES = "AB DA DG EB EC FA FB FC GC HC HG IA IB IE JA JE"
+
+
+def simulated(nodes, seed, **settings):
+    model = random_model(nodes, 3, seed, "linear")
+    return snapviz.run(
+        model.table(400, seed), random_targets(model.dag, 3, seed), truth=model.dag, **settings
+    )
+
+
+def with_knowledge():
+    names = random_model(10, 3, 5, "linear").dag.topological_order()
+    return simulated(10, 5, knowledge=Knowledge(tiers=[names[:4], names[4:]], no_edges_within=[0]))
+
+
+RUNS = {
+    "audited": lambda: simulated(14, 1),
+    "published": lambda: simulated(14, 2, audit=False, k=1),
+    "unlimited": lambda: simulated(14, 3, audit=False, k=None),
+    "over budget": lambda: simulated(14, 4, audit=False, k=None, max_tests=95),
+    "knowledge": with_knowledge,
+    "wide": lambda: simulated(130, 6),
+    "rfci": lambda: snapviz.run(
+        snapviz.Graph(list("ABCDEFGHIJ"), list(map(tuple, RFCI_EDGES.split()))), ["B", "C"], k=None
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=RUNS)
+def run(request):
+    return RUNS[request.param]()
+
+
+def assert_frames_match_replay(payload, trace):
+    played, payload, replay = payload.frames, json.loads(payload.json), Replay(trace)
+    cast = {node["name"]: node["id"] for node in payload["nodes"]}
+    edges, states = {}, dict.fromkeys(range(len(trace.names)), frames.IN_PLAY)
+    for frame, step in zip(played[:-1], payload["steps"], strict=False):
+        edges |= {(a, b): code for a, b, code in step.get("edges", [])}
+        states |= dict(step.get("states", []))
+        state = replay.opening(frame.step.phase) if frame.step.event == -1 else replay.state(*frame.step)
+        alive = tuple(
+            trace.names[node] for node, fate in states.items() if fate in (frames.IN_PLAY, frames.RECALLED)
+        )
+        is_shown = state.without([name for name in state.nodes if name not in cast]).graph()
+        assert alive == state.nodes, frame.text
+        assert {pair: code for pair, code in edges.items() if code} == edge_codes(is_shown, cast), frame.text
+        assert step["counts"] == [len(state.nodes), state.edge_count, state.tests], frame.text
+
+
+def test_every_frame_shows_the_state_of_its_step(run):
+    assert_frames_match_replay(payload_of(run), run.trace)
+
+
+def test_thinned_frames_still_show_the_state_of_their_step(run, monkeypatch):
+    monkeypatch.setattr(frames, "FEWEST_SINGLES", 3)
+    monkeypatch.setattr(frames, "ALL_SINGLES", 0)
+    payload = Payload(run.trace)
+    assert len(payload.frames) < len(payload_of(run).frames)
+    assert "tests are shown" in payload.json
+    assert_frames_match_replay(payload, run.trace)
+
+
+def test_a_small_run_has_a_frame_for_every_test():
+    run = simulated(12, 7, audit=False, k=None)
+    tests = [frame.event for frame in payload_of(run).frames if hasattr(frame.event, "separates")]
+    assert len({(test.x, test.y, test.given) for test in tests}) == run.trace.tests
+
+
+def test_a_cited_test_leads_to_the_frame_of_that_test():
+    run = simulated(14, 1)
+    payload = payload_of(run)
+    told = json.loads(payload.json)["accounts"]
+    cited = [
+        (evidence.test, payload.frames[item["step"]].event)
+        for index, name in enumerate(run.trace.names)
+        for evidence, item in zip(run.why(name).evidence, told[str(index)]["items"], strict=True)
+        if evidence.test
+    ]
+    assert cited
+    assert all(test == shown for test, shown in cited)
+
+
+def test_every_node_has_an_account_in_the_payload_or_on_request(run):
+    payload = payload_of(run)
+    told = json.loads(payload.json)["accounts"]
+    for index, name in list(enumerate(run.trace.names))[-14:]:
+        assert (told | payload.more_about((name,)))[str(index)]["summary"] == run.why(name).headline
+
+
+def test_a_wide_run_shows_its_kept_nodes_and_a_matrix():
+    run = simulated(130, 6)
+    payload = json.loads(payload_of(run).json)
+    assert set(run.kept) <= {node["name"] for node in payload["nodes"]} < set(run.trace.names)
+    assert payload["steps"][0]["matrix"]["lines"][1][0] == "8,385"
+
+
+def test_the_overlay_names_each_true_cause_that_was_lost():
+    run = simulated(30, 0, audit=False, k=None)
+    lost = run.truth.ancestors(run.trace.targets) - set(run.kept)
+    texts = " ".join(item["text"] for item in json.loads(payload_of(run).json)["truth"]["account"]["items"])
+    assert lost
+    assert all(f"SNAP wrongly pruned {name}," in texts for name in lost)
