@@ -26,7 +26,8 @@ class Table:
     `values` is rows x columns, float64, in Fortran order. A categorical column holds codes into
     its `levels`, the reference level first; a continuous column has None there. `observed` is
     False where a gap was filled in, or None if none was. `logged` names the columns that hold
-    logarithms. `origin` is `prepare`'s own, for cleaning the same data for other targets.
+    logarithms. `ordered` names the categorical columns whose levels run from lowest to highest.
+    `origin` is `prepare`'s own, for cleaning the same data for other targets.
     """
 
     names: tuple[str, ...]
@@ -37,6 +38,7 @@ class Table:
     set_aside: Mapping[str, Notice] = field(default_factory=dict)
     logged: tuple[str, ...] = ()
     origin: object = None
+    ordered: tuple[str, ...] = ()
 
     @classmethod
     def from_arrays(
@@ -146,8 +148,9 @@ class Table:
         whole = len(columns) == len(self.names)
         kept = slice(None) if whole else np.asarray(columns, dtype=int)
         observed = None if self.observed is None else self.observed[:, kept]
+        names = tuple(self.names[i] for i in columns)
         table = Table(
-            names=tuple(self.names[i] for i in columns),
+            names=names,
             values=np.asfortranarray(self.values[:, kept]),
             levels=tuple(self.levels[i] for i in columns),
             observed=None if observed is None or observed.all() else observed,
@@ -155,6 +158,7 @@ class Table:
             set_aside=dict(set_aside),
             logged=self.logged,
             origin=origin,
+            ordered=tuple(name for name in self.ordered if name in names),
         )
         correlation = self.correlation if whole else self.correlation[np.ix_(columns, columns)]
         vars(table).update(means=self.means[kept], _moments=(self.scales[kept], correlation))

@@ -72,7 +72,7 @@ def test_a_gap_or_a_stray_word_leaves_a_column_numeric(gap):
         ([True, False], ("false", "true"), [1, 0]),
         (["ja", "nein"], ("nein", "ja"), [1, 0]),
         ([10, 2], ("2", "10"), [1, 0]),
-        (["None", "mild", "severe"], ("mild", "None", "severe"), [1, 0, 2]),
+        (["None", "mild", "severe"], ("None", "mild", "severe"), [0, 1, 2]),
         (["north", "North", "north", "south"], ("north", "south"), [0, 0, 0, 1]),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa"), [0, 1, 2]),
         (["none", "1", "2"], ("1", "2", "none"), [2, 0, 1]),

@@ -13,6 +13,7 @@ import pandas as pd
 from snapviz.data.limits import MAX_LEVELS
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.options import CATEGORICAL, CONTINUOUS
+from snapviz.data.prepare.scales import in_scale_order
 from snapviz.data.read.spellings import (
     DATE,
     MISSING,
@@ -54,6 +55,7 @@ class Cells:
     values: np.ndarray
     levels: Levels = None
     notices: tuple[Notice, ...] = ()
+    ordered: bool = False
 
 
 def read_cells(column: pd.Series, name: str, decimal: str | None, wanted: str | None = None) -> Cells:
@@ -206,11 +208,14 @@ class _Distinct:
             uses[key, text] += count
         # Of a level's spellings, the commonest comes last and so wins.
         spelling = dict(sorted(uses, key=lambda pair: (uses[pair], pair)))
+        order = order or in_scale_order(list(spelling.values())) or []
         levels = sorted(spelling.values(), key=lambda level: _rank(level, order))
         values = np.full(len(self.texts), np.nan)
         values[self.present] = [levels.index(spelling[key]) for key in keys]
         notice = f"In '{self.name}', levels that differ only in capitals, spaces or spelling count as one."
-        return Cells(values, tuple(levels), self._told(notice) if len(uses) > len(levels) else ())
+        return Cells(
+            values, tuple(levels), self._told(notice) if len(uses) > len(levels) else (), bool(order)
+        )
 
     def _days(self, wanted: str | None) -> Cells:
         if wanted is None:

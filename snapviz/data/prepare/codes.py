@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-_GROUPS = re.compile(
+GROUPS = re.compile(
     r"\b(region|site|cent(re|er)|clinic|hospital|country|state|city|district|group|arm|race|ethnicity"
     r"|type|category|batch|condition|status|occupation|industry|sector|department|brand|species|code)\b"
 )
@@ -41,7 +41,7 @@ def find_codes(
     `candidates` gives the words in the name of each column of whole numbers.
     """
     if len(candidates) * len(others) > _MAX_PAIRS:
-        named = [(position, words) for position, words in candidates.items() if _GROUPS.search(words)]
+        named = [(position, words) for position, words in candidates.items() if GROUPS.search(words)]
         candidates = dict(named[: _MAX_PAIRS // len(others)])
     if not candidates:
         return
@@ -49,7 +49,7 @@ def find_codes(
     sample = values[np.sort(rows)]
     scores = _scores(sample[:, others])
     for position, words in candidates.items():
-        evidence = _jumps(sample[:, position], scores, bool(_GROUPS.search(words)))
+        evidence = _jumps(sample[:, position], scores, bool(GROUPS.search(words)))
         if evidence.any():
             yield position, others[int(evidence.argmax())]
 

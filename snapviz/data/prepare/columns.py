@@ -12,7 +12,7 @@ from snapviz.data.limits import MAX_LEVELS, check_rows
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.options import CATEGORICAL, CONTINUOUS, ReadOptions
 from snapviz.data.prepare.cells import DATES, Unusable, check_levels, read_cells
-from snapviz.data.prepare.codes import find_codes, may_have_outlying, outlying_values
+from snapviz.data.prepare.codes import GROUPS, find_codes, may_have_outlying, outlying_values
 from snapviz.data.prepare.dummies import JOINED, find_categories, is_indicator, stem_members
 from snapviz.data.prepare.filters import matching_rows
 from snapviz.data.read.parsed import Parsed
@@ -50,6 +50,7 @@ class Columns:
     set_aside: dict[str, Notice] = field(default_factory=dict)
     doubtful: dict[str, Notice] = field(default_factory=dict)
     gaps: dict[str, int] = field(default_factory=dict)
+    ordered: set[str] = field(default_factory=set)
 
     def tell(self, kind: Topic, names: Iterable[str], text: str, quotes_cells: bool = False) -> None:
         self.notices.append(Notice(kind, names, text, quotes_cells))
@@ -86,6 +87,7 @@ def type_columns(parsed: Parsed, options: ReadOptions, apart: Collection[str] = 
                 cells = read_cells(frame[name], name, decimal, types.get(name))
                 values[:, position], columns.levels[position] = cells.values, cells.levels
                 notices += cells.notices
+                columns.ordered.update([name] * cells.ordered)
             except Unusable as error:
                 values[:, position] = np.nan
                 columns.set_aside[name] = error.reason
@@ -180,7 +182,7 @@ def _screen(columns: Columns, types: Mapping[str, str]) -> None:
     continuous = [i for i, name in enumerate(columns.names) if not columns.levels[i] and name not in unused]
     if integers and integers == continuous and not words and all(_is_small(values[:, i]) for i in integers):
         for position in integers:
-            _make_categorical(columns, position)
+            _make_steps(columns, position)
         columns.tell(
             Topic.TYPE,
             [columns.names[i] for i in integers],
@@ -254,7 +256,7 @@ def _screen_column(columns: Columns, position: int, wanted: str | None, suspect:
         blanks = f"{CONSTANT} except for its gaps; if a gap means no or zero, write that in"
         raise Unusable(blanks if name in columns.gaps else CONSTANT, Topic.CONSTANT)
     if wanted == CATEGORICAL and not columns.levels[position]:
-        _make_categorical(columns, position)
+        _make_steps(columns, position)
     if wanted or columns.levels[position]:
         return False
     if ((present == low) | (present == high)).all():
@@ -300,6 +302,14 @@ def _make_categorical(columns: Columns, position: int) -> None:
     check_levels(len(distinct))
     column[:] = np.where(codes < 0, np.nan, codes)
     columns.levels[position] = tuple(map(cell_text, distinct.tolist()))
+
+
+def _make_steps(columns: Columns, position: int) -> None:
+    """Make categories that keep the order of the numbers, unless the name says that they label groups."""
+    _make_categorical(columns, position)
+    words = _words(columns.names[position])
+    if not GROUPS.search(words) and not _ID.fullmatch(words):
+        columns.ordered.add(columns.names[position])
 
 
 def _take_logs(columns: Columns) -> None:

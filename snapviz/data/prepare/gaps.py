@@ -118,9 +118,8 @@ def complete_table(source: Columns, plan: Plan) -> Table:
         observed = ~np.isnan(values)
         fill_gaps(values, kept_levels)
     kept = tuple(source.names[i] for i in columns)
-    return Table(
-        kept, values, kept_levels, observed, (*source.notices, *plan.notices), set_aside, source.logged
-    )
+    notices, ordered = (*source.notices, *plan.notices), tuple(sorted(source.ordered.intersection(kept)))
+    return Table(kept, values, kept_levels, observed, notices, set_aside, source.logged, ordered=ordered)
 
 
 def _is_constant(column: np.ndarray) -> bool:

@@ -109,6 +109,7 @@ def _check_table(table: Table) -> None:
     _require(values.dtype == np.float64 and values.flags.f_contiguous and np.isfinite(values).all(), "values")
     _require(table.rows > 0 and values.shape[1:] == (len(table.names),), "shape")
     _require(observed is None or (observed.dtype == bool and observed.shape == values.shape), "gaps")
+    _require(all(map(table.is_categorical, table.ordered)), "order")
     for column, levels in zip(values.T, table.levels, strict=True):
         if levels is not None:
             _require(len(levels) <= MAX_LEVELS and np.isin(column, range(len(levels))).all(), "categories")
