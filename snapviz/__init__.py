@@ -12,6 +12,7 @@ _HOMES = {
     "Run": "api.run",
     "Runner": "parallel",
     "SnapvizError": "errors",
+    "ask": "api.run",
     "check_model": "analysis.result",
     "compare": "experiments.comparison",
     "estimate": "api.own_graph",

@@ -1,12 +1,15 @@
 """From a source and settings to a result. The app, the command line and Python all come through here."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 
+from snapviz.analysis.answers import Answers, as_reading
 from snapviz.analysis.result import Result
-from snapviz.analysis.rivals import Answers
-from snapviz.analysis.settings import Settings
+from snapviz.analysis.settings import Question, Settings
 from snapviz.analysis.source import Source
+from snapviz.effects.rows import EffectRow, If
+from snapviz.errors import SnapvizError
 from snapviz.independence.interface import make_test
 from snapviz.jit.kernels import running
 from snapviz.progress import SILENT, Progress
@@ -22,20 +25,33 @@ SMALL_CELLS = 20_000  # for tests that go through the rows
 def analyse(source: Source, settings: Settings, progress: Progress = SILENT) -> Result:
     """Search and estimate, with a table that is clean for the targets and settings that are checked."""
     trace = search(source, settings, progress)
-    answers, pairs, rows = (
-        Answers(source.table, trace, settings.learner),
-        list(permutations(settings.targets, 2)),
-        [],
-    )
+    answers, pairs, rows = Answers(source.table, trace, settings), list(permutations(settings.targets, 2)), []
     for done, (treatment, outcome) in enumerate(pairs):
         progress.update("Estimating effects", done / len(pairs))
-        rows += answers.rows([treatment], outcome)
+        found = answers.rows([treatment], outcome)
+        if not done and found[0].reading(If.EDGE) and outcome in answers.graph.possible_ancestors(treatment):
+            with suppress(SnapvizError):
+                found = _also_if_first(found, source, settings, progress)
+        rows += found
     return Result(replace(settings, audit=trace.audit is not None), source, trace, tuple(rows))
+
+
+def _also_if_first(
+    rows: list[EffectRow], source: Source, settings: Settings, progress: Progress
+) -> list[EffectRow]:
+    """The graph points from the second target to the first. Cover what `ask` would answer, too."""
+    x, y = settings.targets[:2]
+    asked = replace(settings, targets=(x, y), question=Question())
+    answers = Answers(source.table, search(source, asked, progress), asked).rows([x], y)
+    readings = [as_reading(row, If.FIRST) for row in answers]
+    return [
+        row.stretched(other.ci_low, other.ci_high, other) for row, other in zip(rows, readings, strict=True)
+    ]
 
 
 def search(source: Source, settings: Settings, progress: Progress = SILENT) -> Trace:
     """Run SNAP and then the audit, or without an audit, SNAP to its end."""
-    table, targets, knowledge = source.table, settings.targets, source.usable(settings.knowledge)
+    table, targets, knowledge = source.table, settings.targets, source.usable(settings.all_knowledge)
     test = make_test(source.data, settings.test, settings.seed)
     cells = table.values.size if table and test.name != "fisher-z" else 0
     small = len(test.names) <= SMALL_COLUMNS and cells <= SMALL_CELLS and test.name != "kernel"

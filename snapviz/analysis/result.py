@@ -9,20 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from snapviz.analysis.rivals import Answers
+from snapviz.analysis.answers import Answers
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
 from snapviz.checks.model import ModelCheck, check_graph
+from snapviz.checks.overlap import Overlap, overlap_behind
 from snapviz.data.notices import Notice
 from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, to_frame
 from snapviz.errors import SnapvizError, as_names
-from snapviz.explain.sentences import reading
+from snapviz.explain.headline import clearness, headline_of, uses_of
 from snapviz.explain.why import Explanation, why
 from snapviz.graph.mixed import Graph, Nodes
 from snapviz.independence.base import IndependenceTest
 from snapviz.independence.interface import make_test
-from snapviz.progress import Progress, Report
+from snapviz.progress import SILENT, Progress, Report
 from snapviz.trace.record import Trace
 from snapviz.words import counted
 
@@ -64,11 +65,11 @@ class Result:
         """A row for each ordered pair of targets."""
         return to_frame(self.rows)
 
-    def effect(self, treatments: Nodes, outcome: Nodes, method: str = "optimal") -> pd.DataFrame:
+    def effect(self, treatments: Nodes, outcome: Nodes, method: str = "auto") -> pd.DataFrame:
         """The effect of one or several kept variables on another, with no new search."""
         return to_frame(self.effect_rows(treatments, outcome, method))
 
-    def effect_rows(self, treatments: Nodes, outcome: Nodes, method: str = "optimal") -> list[EffectRow]:
+    def effect_rows(self, treatments: Nodes, outcome: Nodes, method: str = "auto") -> list[EffectRow]:
         names, outcomes = as_names(treatments), as_names(outcome)
         if len(outcomes) != 1:
             raise SnapvizError(
@@ -87,7 +88,7 @@ class Result:
     def why(self, node: str) -> Explanation:
         """The evidence for a variable's fate. `str()` of it is a short paragraph."""
         self.source.check(str(node))
-        return why(self.trace, str(node))
+        return why(self.trace, str(node), self.uses)
 
     @property
     def test(self) -> IndependenceTest:
@@ -95,16 +96,39 @@ class Result:
 
     @property
     def main_row(self) -> EffectRow | None:
-        """The row to tell first: the first that has a causal path, or else the first of all."""
-        return min(self.rows, key=lambda row: row.status == "no_path", default=None)
+        """The first target's effect on the second. Of its contrasts, the clearest is the one to tell."""
+        rows = [row for row in self.rows if (row.treatment, row.outcome) == self.settings.targets[:2]]
+        return max(rows, key=clearness, default=None)
 
     @property
     def headline(self) -> str:
-        """The answer in two sentences."""
-        kept, row = len(self.kept), self.main_row
-        verb = "matters" if kept == 1 else "matter"
-        size = f"{kept:,} of {counted(len(self.trace.names), 'variable')} {verb}."
-        return size if row is None else f"{reading(row, self.table)} {size}"
+        """The answer, and whatever is known against it."""
+        question = self.settings.question
+        return headline_of(
+            self.main_row,
+            self.table,
+            self.trace,
+            self.checked(),
+            self.overlap(),
+            question.among if question else "all",
+        )
+
+    def checked(self, progress: Progress = SILENT) -> ModelCheck | None:
+        """The model check, which is made once. The oracle has no rows to check against."""
+        if self.table is not None and "_check" not in vars(self):
+            vars(self)["_check"] = check_graph(
+                self.table, self.graph, self.test, self.settings.targets, progress
+            )
+        return vars(self).get("_check")
+
+    def overlap(self, row: EffectRow | None = None) -> Overlap | None:
+        """Propensities and balance behind a row, by default the first. None unless its arms were weighted."""
+        return overlap_behind(row, self.table) if (row := row or self.main_row) and self.table else None
+
+    @cached_property
+    def uses(self) -> dict[str, str]:
+        """Why an estimate adjusts for each column that the search dropped."""
+        return uses_of(self.rows, self.kept, self.trace.knowledge)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON."""
@@ -114,6 +138,8 @@ class Result:
             "graph": self.graph.to_dict(),
             "tests": self.trace.tests,
             "effects": [row.to_dict() for row in self.rows],
+            "headline": self.headline,
+            "model_check": check.to_dict() if (check := self.checked()) else None,
             "notices": list(map(str, self.notices)),
         }
 
@@ -122,7 +148,7 @@ class Result:
 
     @cached_property
     def _answers(self) -> Answers:
-        return Answers(self.table, self.trace, self.settings.learner)
+        return Answers(self.table, self.trace, self.settings)
 
 
 def check_run(run: object, purpose: str) -> None:
@@ -133,6 +159,6 @@ def check_run(run: object, purpose: str) -> None:
 def check_model(run: Result, *, progress: Report | None = None, cancel: Event | None = None) -> ModelCheck:
     """Check a run's graph against its rows."""
     check_run(run, "check a model")
-    if run.table is None:
+    if (check := run.checked(Progress(progress, cancel))) is None:
         raise SnapvizError("The oracle uses no rows, so there is nothing to check against. Run on a table.")
-    return check_graph(run.table, run.graph, run.test, run.settings.targets, Progress(progress, cancel))
+    return check

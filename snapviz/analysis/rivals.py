@@ -1,109 +1,83 @@
-"""Effects on a search's graph, with intervals that also cover the graphs that score nearly as well.
+"""Intervals that also cover the graphs that score nearly as well as the best.
 
 The interval is a profile over graphs: a rival that loses a share s of the window adds its own interval,
 shrunk by sqrt(1 - s). So a tie counts in full, and a rival at the edge of the window adds only its estimate.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from snapviz.data.table import Table
-from snapviz.effects.rows import EffectRow, effect_rows
+from snapviz.effects.rows import EffectRow, If, Reading
 from snapviz.errors import SnapvizError
-from snapviz.explain.fate import final_graph
+from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.search.audit.dag_search import WINDOW
 from snapviz.search.audit.rounds import equivalence_class
-from snapviz.stats.fit import Learner
 from snapviz.stats.least_squares import slopes_among
-from snapviz.trace.record import AuditRecord, Rival, Trace
+from snapviz.trace.record import AuditRecord, Rival
 from snapviz.words import listed, number
 
-SIZEABLE = 0.35  # where an edge needs a larger correlation than this to pay, its absence says little
 NO_EFFECT = 1e-8  # in standard deviations
 
 
-class Answers:
-    def __init__(self, table: Table | None, trace: Trace, learner: Learner) -> None:
-        self._table, self._trace, self._learner = table, trace, learner
+class Rivals:
+    def __init__(self, table: Table, audit: AuditRecord, knowledge: Knowledge) -> None:
+        self._table, self._audit, self._knowledge = table, audit, knowledge
         self._screens: dict[tuple[str, ...], _Screen] = {}
         self._classes: dict[int, Graph] = {}
 
-    @cached_property
-    def graph(self) -> Graph:
-        """The graph on the variables that are kept."""
-        return final_graph(self._trace)
-
-    def rows(self, treatments: Sequence[str], outcome: str, method: str = "optimal") -> list[EffectRow]:
-        table, audit, learner = self._table, self._trace.audit, self._learner
-        rows = effect_rows(table, self.graph, treatments, outcome, method, learner)
-        if table is None or audit is None:
+    def covered(
+        self,
+        rows: list[EffectRow],
+        treatments: Sequence[str],
+        outcome: str,
+        answer: Callable[[Graph], list[EffectRow]],
+    ) -> list[EffectRow]:
+        """Stretch the best graph's rows over what `answer` gives on the rivals that differ most."""
+        audit, cut = self._audit, tuple(sorted(treatments)) if len(treatments) > 1 else ()
+        if not audit.rivals:
             return rows
-        # Adjustment is as noisy for a rival's faint path as for a strong one. G-regression is not.
-        precise = "g-regression" if audit.score == "linear" and method == "optimal" else method
-        widened = rows
-        for graph, share, subject in self._others(table, audit, treatments, outcome):
-            try:
-                others = effect_rows(table, graph, treatments, outcome, precise, learner)
-            except SnapvizError:  # too few rows, say, for this graph's adjustment set: it has no answer
-                continue
-            widened = [_widen(*triple, share, subject) for triple in zip(rows, widened, others, strict=True)]
-        return widened
+        if cut not in self._screens:
+            self._screens[cut] = _Screen(self._table, audit, cut)
+        for index in sorted({i for x in treatments for i in self._screens[cut].extremes(x, outcome)}):
+            graph = self._class_of(index)
+            difference = _difference(audit.rounds[-1].graph, graph, [*treatments, outcome])
+            with suppress(SnapvizError):  # too few rows, say, for this graph's set: it has no answer
+                pairs = zip(rows, answer(graph), strict=True)
+                rows = [_widen(*pair, _share(audit.rivals[index]), difference) for pair in pairs]
+        return rows
 
-    def _others(
-        self, table: Table, audit: AuditRecord, treatments: Sequence[str], outcome: str
-    ) -> Iterator[tuple[Graph, float, str]]:
-        """Yield the graphs to cover, each with the share of its interval that counts and words for it."""
-        best = audit.rounds[-1].graph
-        if audit.rivals:
-            cut = tuple(sorted(treatments)) if len(treatments) > 1 else ()
-            if cut not in self._screens:
-                self._screens[cut] = _Screen(table, audit, cut)
-            for index in sorted({i for x in treatments for i in self._screens[cut].extremes(x, outcome)}):
-                graph = self._class_of(audit, index)
-                difference = _difference(best, graph, [*treatments, outcome])
-                yield graph, _share(audit.rivals[index]), f"A graph that fits nearly as well{difference}"
-        if 1 - math.exp(-audit.penalty / table.rows) > SIZEABLE**2:
-            for x in treatments:
-                unrelated = outcome not in best.possible_descendants(x) | best.possible_ancestors(x)
-                if unrelated and not self._trace.knowledge.forbids(x, outcome):
-                    dag = best.any_dag()
-                    subject = (
-                        f"With only {table.rows} rows a sizeable effect can be missed: adding {x} → {outcome}"
-                    )
-                    yield Graph(dag.nodes, [*dag.directed, (x, outcome)]), 1.0, subject
-
-    def _class_of(self, audit: AuditRecord, index: int) -> Graph:
+    def _class_of(self, index: int) -> Graph:
         if index not in self._classes:
-            changed = audit.rivals[index].parents
+            audit, changed = self._audit, self._audit.rivals[index].parents
             edges = [(edge.parent, edge.child) for edge in audit.support if edge.child not in changed]
             edges += [(parent, child) for child, parents in changed.items() for parent in parents]
-            dag = Graph(audit.rounds[-1].graph.nodes, edges)
-            self._classes[index] = equivalence_class(dag, self._trace.knowledge)
+            self._classes[index] = equivalence_class(
+                Graph(audit.rounds[-1].graph.nodes, edges), self._knowledge
+            )
         return self._classes[index]
+
+
+def _widen(row: EffectRow, other: EffectRow, share: float, difference: str) -> EffectRow:
+    """Stretch `row` over the rival's answer, and say so if that lies outside the best graph's interval."""
+    assert other.ci_low is not None and other.ci_high is not None
+    least, most = min(other.possible), max(other.possible)
+    reach = least - share * (least - other.ci_low), most + share * (other.ci_high - most)
+    low, high = row.stretched(*reach).own_interval
+    if row.reading(If.RIVAL) or max(low - least, most - high) <= 0:
+        return row.stretched(*reach)
+    value = least if low - least > most - high else most
+    doubt = row.doubt or f"A graph that fits nearly as well{difference} gives {number(value)}."
+    return replace(row.stretched(*reach, Reading(If.RIVAL, (), value, *reach)), doubt=doubt)
 
 
 def _share(rival: Rival) -> float:
     return math.sqrt(max(0.0, 1 - rival.loss / WINDOW))
-
-
-def _widen(best: EffectRow, row: EffectRow, other: EffectRow, share: float, subject: str) -> EffectRow:
-    """Stretch `row` over the rival's answer, and say so if that lies outside the best graph's interval."""
-    assert best.ci_low is not None and best.ci_high is not None
-    assert row.ci_low is not None and row.ci_high is not None
-    assert other.ci_low is not None and other.ci_high is not None
-    least, most = min(other.possible), max(other.possible)
-    low = min(row.ci_low, least - share * (least - other.ci_low))
-    high = max(row.ci_high, most + share * (other.ci_high - most))
-    doubt = row.doubt
-    if doubt is None and max(best.ci_low - least, most - best.ci_high) > 0:
-        value = least if best.ci_low - least > most - best.ci_high else most
-        doubt = f"{subject} gives {number(value)}."
-    return replace(row, ci_low=low, ci_high=high, doubt=doubt)
 
 
 def _difference(best: Graph, rival: Graph, ends: list[str]) -> str:

@@ -13,6 +13,23 @@ from snapviz.stats.fit import Learner
 MOST_TARGETS = 30
 
 
+POPULATIONS = ("all", "treated")
+
+
+@dataclass(frozen=True)
+class Question:
+    """What someone who asks about the first target's effect on the second knows: that it came first."""
+
+    before: tuple[str, ...] = ()  # columns that came before the treatment
+    after: tuple[str, ...] = ()
+    randomised: bool = False
+    among: str = "all"
+
+    def timing(self, treatment: str, outcome: str) -> Knowledge:
+        tiers = [self.before, [treatment], [*self.after, outcome]]
+        return Knowledge(tiers, exogenous=[treatment] * self.randomised)
+
+
 @dataclass(frozen=True)
 class Settings:
     targets: tuple[str, ...]
@@ -23,15 +40,49 @@ class Settings:
     knowledge: Knowledge = field(default_factory=Knowledge)
     seed: int = 0
     max_tests: int | None = None
+    question: Question | None = None
+
+    @property
+    def timing(self) -> Knowledge:
+        """What the question says, apart from the rest of the knowledge."""
+        return self.question.timing(*self.targets[:2]) if self.question else Knowledge()
+
+    @property
+    def all_knowledge(self) -> Knowledge:
+        """What the search obeys. Two lists of tiers need not make one, so then the timing bans edges."""
+        known, timing = self.knowledge, self.timing
+        if not timing:
+            return known
+        x, y = self.targets[:2]
+        before, _, after = timing.tiers
+        pairs = [*((z, end) for z in before for end in (x, y)), *((x, z) for z in after)]
+        for early, late in pairs:
+            if known.rules_out(early, late) and late not in known.exogenous:
+                raise SnapvizError(
+                    f"The question has '{early}' before '{late}', but the background knowledge has it "
+                    "after. Change one of them."
+                )
+        parts: Any = known.to_dict() | {"exogenous": [*known.exogenous, *timing.exogenous]}
+        if any(known.tiers):
+            return Knowledge(**parts | {"forbidden": [*known.forbidden, *(pair[::-1] for pair in pairs)]})
+        return Knowledge(**parts | {"tiers": timing.tiers, "no_edges_within": []})
 
     @property
     def learner(self) -> Learner:
-        """How covariates enter an adjustment. Whoever asks for the kernel test expects curves."""
+        """How covariates enter the classical methods. Whoever asks for the kernel test expects curves."""
         return Learner.SPLINES if self.test.lower() == "kernel" else Learner.LINES
 
 
 def checked_settings(
-    targets: Any, k: Any, audit: Any, test: Any, alpha: Any, knowledge: Any, seed: Any, max_tests: Any
+    targets: Any,
+    k: Any,
+    audit: Any,
+    test: Any,
+    alpha: Any,
+    knowledge: Any,
+    seed: Any,
+    max_tests: Any,
+    question: Question | None = None,
 ) -> Settings:
     """Return the settings in their plain form, or raise an error that names the one at fault."""
     names = as_names(targets)
@@ -60,4 +111,27 @@ def checked_settings(
         knowledge=as_knowledge(knowledge),
         seed=whole_number(seed, "seed", 0),
         max_tests=None if max_tests is None else whole_number(max_tests, "max_tests", 1),
+        question=_checked_question(question, *names[:2]) if question and len(names) > 1 else None,
     )
+
+
+def _checked_question(question: Question, treatment: str, outcome: str) -> Question:
+    before, after = (sorted(set(as_names(side))) for side in (question.before, question.after))
+    if both := sorted(set(before) & set(after)):
+        raise SnapvizError(f"'{both[0]}' cannot come both before and after the treatment. Choose one.")
+    if treatment in before + after or outcome in before:
+        name, role = (treatment, "treatment") if treatment in before + after else (outcome, "outcome")
+        side = "before" if name in before else "after"
+        raise SnapvizError(f"'{name}' is the {role}, so it cannot come {side} the treatment. Leave it out.")
+    if question.randomised not in (True, False):
+        raise SnapvizError(f"randomised must be True or False, not {question.randomised!r}.")
+    after = [name for name in after if name != outcome]
+    return Question(
+        tuple(before), tuple(after), bool(question.randomised), checked_population(question.among)
+    )
+
+
+def checked_population(among: Any) -> str:
+    if among not in POPULATIONS:
+        raise SnapvizError(f"among must be 'all' or 'treated', not {among!r}.")
+    return among

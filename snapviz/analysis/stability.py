@@ -91,7 +91,16 @@ class Stability:
                 spread = np.quantile(values, [0.025, 0.5, 0.975], weights=weights, method="inverted_cdf")
             shares = [self._share(statuses[status]) for status in STATUSES]
             rows.append(
-                (row.treatment, row.outcome, row.contrast, row.status, row.estimate, *shares, *spread)
+                (
+                    row.treatment,
+                    row.outcome,
+                    row.contrast,
+                    row.status,
+                    row.estimate,
+                    *shares,
+                    self.same_sign(index),
+                    *spread,
+                )
             )
         columns = [
             "treatment",
@@ -100,6 +109,7 @@ class Stability:
             "status",
             "estimate",
             *STATUSES,
+            "same_sign",
             "low",
             "median",
             "high",
@@ -112,30 +122,46 @@ class Stability:
         weights = [1 / len(values) for values in found for _ in values]
         return np.array([value for values in found for value in values]), np.array(weights)
 
-    def agreement(self, index: int) -> float:
-        """The share of resamples with the run's status and, for an effect clearly not zero, its sign."""
-        row = self.run.rows[index]
-        sign = _clear_sign(row)
-        others = [resample.rows[index] for resample in self.resamples]
-        same = [other for other in others if other.status == row.status]
-        return self._share(sum(not sign or sign * min(other.possible, default=0) > 0 for other in same))
+    def same_sign(self, index: int) -> float:
+        """Of the resamples that identify this effect, the share in which it has the run's sign."""
+        others = [
+            resample.rows[index].estimate
+            for resample in self.resamples
+            if resample.rows[index].status == "identified"
+        ]
+        sign = np.sign(self.run.rows[index].estimate or 0)
+        return float(np.mean(np.sign(np.array(others, float)) == sign)) if others and sign else np.nan
 
     def reading(self, index: int) -> str:
-        """Say in words how well `run.rows[index]` holds up."""
-        row, spread, share = self.run.rows[index], self.effects.iloc[index], self.agreement(index)
-        verdict = "holds up" if share >= FIRM else "is less sure" if share >= SHAKY else "is fragile"
-        finding = {
-            "identified": {1: "a positive effect", -1: "a negative effect", 0: "one value"}[_clear_sign(row)],
-            "no_path": "no causal path",
-            "not_identified": "several possible values",
-            "conflict": "edges in conflict",
-        }[row.status]
-        text = (
-            f"The answer for {row.treatment} on {row.outcome} {verdict}: {percent(share)} of "
-            f"{counted(len(self.resamples), 'random half', 'random halves')} of the rows also find {finding}."
+        """Say in words how well `run.rows[index]` holds up. Only an effect that was found can."""
+        row, spread = self.run.rows[index], self.effects.iloc[index]
+        effect, share = f"{row.treatment} on {row.outcome}", spread[row.status]
+        halves = (
+            f"{percent(share)} of {counted(len(self.resamples), 'random half', 'random halves')} of the rows"
         )
+        if row.method == "knowledge":
+            return f"The effect of {effect} is zero by what is known, so there is nothing to resample."
+        if row.status == "no_path":
+            return (
+                f"Resampling cannot show that there is no effect of {effect}: {halves} find no causal path "
+                "either, but half the rows miss a weak effect even more often. Go by the interval."
+            )
+        if row.status != "identified":
+            return (
+                f"The effect of {effect} is not identified, and resampling cannot settle it: {halves} "
+                "leave it open in the same way."
+            )
+        if not share:
+            return f"The answer for {effect} is fragile: {halves} identify it."
+        sign, word = self.same_sign(index), "positive" if (row.estimate or 0) > 0 else "negative"
+        worst = min(share, sign)
+        verdict = "holds up" if worst >= FIRM else "is less sure" if worst >= SHAKY else "is fragile"
+        if (row.ci_low or 0) <= 0 <= (row.ci_high or 0):
+            verdict = "has no clear sign"
+        text = f"The answer for {effect} {verdict}: {halves} identify it"
+        text += f", and in {percent(sign)} of those it is {word}." if sign >= 0 else "."
         if spread.low < spread.high:
-            text += f" 95% of their estimates lie between {number(spread.low)} and {number(spread.high)}."
+            text += f" 95% of the estimates lie between {number(spread.low)} and {number(spread.high)}."
         return text
 
     @property
@@ -230,9 +256,3 @@ def _ways(graph: Graph) -> dict[tuple[str, str], str]:
     return (
         ways | dict.fromkeys(graph.undirected, "undirected") | dict.fromkeys(graph.bidirected, "bidirected")
     )
-
-
-def _clear_sign(row: EffectRow) -> int:
-    if row.estimate is None or row.se is None or abs(row.estimate) <= 2 * row.se:
-        return 0
-    return 1 if row.estimate > 0 else -1

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from snapviz.analysis.settings import checked_population
 from snapviz.data.prepare import Data, as_parsed, prepare
 from snapviz.data.prepare.dummies import stem_members
 from snapviz.data.table import Table
 from snapviz.effects.identify.query import Query
-from snapviz.effects.rows import adjusted_rows, effect_rows, to_frame
+from snapviz.effects.methods import adjusted_rows, check_population, effect_rows
+from snapviz.effects.rows import to_frame
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph, Nodes
 from snapviz.stats.fit import Learner
@@ -31,24 +33,32 @@ def estimate(
     graph: Graph,
     treatments: Nodes,
     outcome: str,
-    method: str = "optimal",
+    method: str = "auto",
     *,
     covariates: Nodes | None = None,
     nonlinear: bool = False,
+    among: str = "all",
 ) -> pd.DataFrame:
     """Estimate the total effect of the treatments on the outcome: a row for each treatment and contrast.
 
-    `method` is "optimal", "g-regression", "parents", "minimal", "g-formula", "rrc" or "mcd". With
-    `covariates`, that set is adjusted for instead, and the status says whether it is valid.
-    With `nonlinear`, continuous covariates enter as splines.
+    The default is doubly robust, and adjusts for the optimal set. The classical methods are "optimal",
+    "g-regression", "parents", "minimal", "g-formula", "rrc" and "mcd"; with `nonlinear`, their continuous
+    covariates enter as splines. With `covariates`, that set is adjusted for instead, and the status says
+    whether it is valid. `among="treated"` gives the effect on the treated.
     """
     query = identify(graph, treatments, outcome)
     ends = [*query.treatments, query.outcome]
     table = None if isinstance(data, Graph) else prepare(_within(data, graph, ends), ends, apart=graph.nodes)
     learner = Learner.SPLINES if nonlinear else Learner.LINES
+    treated = among if checked_population(among) != "all" else None
+    if treated:
+        check_population(table, query.treatments, default=method == "auto")
     if covariates is not None:
-        return to_frame(adjusted_rows(table, query, covariates, learner))
-    return to_frame(effect_rows(table, query.graph, query.treatments, query.outcome, method, learner))
+        learner = Learner.FLEXIBLE if method == "auto" else learner
+        return to_frame(adjusted_rows(table, query, covariates, learner, treated))
+    return to_frame(
+        effect_rows(table, query.graph, query.treatments, query.outcome, method, learner, treated)
+    )
 
 
 def _within(data: Data, graph: Graph, ends: list[str]) -> Data:

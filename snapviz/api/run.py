@@ -9,14 +9,16 @@ from typing import Any
 
 from snapviz.analysis.pipeline import analyse
 from snapviz.analysis.result import Result
-from snapviz.analysis.settings import checked_settings
+from snapviz.analysis.settings import Question, Settings, checked_settings
 from snapviz.api.opening import Choice, open_data
 from snapviz.data.options import ReadOptions
+from snapviz.effects.methods import check_population
+from snapviz.errors import SnapvizError, as_names, unknown_name
 from snapviz.export.files import writing
 from snapviz.export.html import notebook_html, to_html
 from snapviz.export.saved import archive
 from snapviz.export.saved.records import Saved
-from snapviz.graph.mixed import Graph
+from snapviz.graph.mixed import Graph, Nodes
 from snapviz.progress import SILENT, Progress, Report
 
 
@@ -92,11 +94,60 @@ def run(
     docs/python.md describes every argument.
     """
     settings = checked_settings(targets, k, audit, test, alpha, knowledge, seed, max_tests)
-    watch = Progress(progress, cancel)
+    return run_with(data, settings, options, truth, progress, cancel)
+
+
+def ask(
+    data: Choice,
+    treatment: str,
+    outcome: str,
+    before: Nodes = (),
+    after: Nodes = (),
+    randomised: bool = False,
+    among: str = "all",
+    *,
+    options: ReadOptions | None = None,
+    truth: Graph | None = None,
+    progress: Report | None = None,
+    cancel: Event | None = None,
+    **settings: Any,
+) -> Run:
+    """Say what the treatment does to the outcome, given that it came first.
+
+    `before` and `after` name columns that came before and after the treatment; the graph places the rest.
+    `randomised` says that nothing causes the treatment. `among="treated"` gives the effect on the treated.
+    The other arguments are those of `run`.
+    """
+    for role, name in {"treatment": treatment, "outcome": outcome}.items():
+        if len(as_names(name)) != 1:
+            raise SnapvizError(f"A question has one {role}. Give one column's name, not {name!r}.")
+    known = vars(Settings(())).keys() - {"targets", "question"}
+    for name in settings.keys() - known:
+        raise unknown_name(name, known, "setting")
+    question = Question(tuple(as_names(before)), tuple(as_names(after)), randomised, among)
+    asked = Settings((*as_names(treatment), *as_names(outcome)), question=question, **settings)
+    return run_with(data, asked, options, truth, progress, cancel)
+
+
+def run_with(
+    data: Choice,
+    settings: Settings,
+    options: ReadOptions | None = None,
+    truth: Graph | None = None,
+    progress: Report | None = None,
+    cancel: Event | None = None,
+) -> Run:
+    """What `run` and `ask` come down to, for callers that hold Settings."""
+    settings, watch = checked_settings(**vars(settings)), Progress(progress, cancel)
     source = open_data(data, options, settings.targets, watch).source
-    return Run.of(
-        analyse(replace(source, truth=truth) if truth and source.table else source, settings, watch)
-    )
+    if question := settings.question:
+        for name in set(question.before + question.after).difference(source.choices):
+            raise unknown_name(name, source.choices)
+        if question.among != "all":
+            check_population(source.table, settings.targets[:1], default=settings.audit)
+    result = analyse(replace(source, truth=truth) if truth and source.table else source, settings, watch)
+    result.checked(watch)
+    return Run.of(result)
 
 
 def load(path: str | os.PathLike[str]) -> Run:

@@ -68,8 +68,9 @@ def run_on(arguments: Namespace, settings: dict[str, Any], report: Report | None
         raise SnapvizError(
             "Give either a file or --demo NAME, as in 'snapviz run data.csv -t dose -t response'."
         )
+    from snapviz.analysis.settings import Settings
     from snapviz.api.opening import DemoChoice, GraphFile, open_data
-    from snapviz.api.run import Run, run
+    from snapviz.api.run import Run, run_with
     from snapviz.data.options import AUTOMATIC
 
     choice, options, reading = arguments.file, AUTOMATIC, _reading_choices(arguments)
@@ -88,7 +89,9 @@ def run_on(arguments: Namespace, settings: dict[str, Any], report: Report | None
         return Run.of(*dataset.saved)
     if "targets" not in dataset.settings | settings:
         raise SnapvizError("Name the targets, each with -t, as in '-t dose -t response'.")
-    return run(dataset.source, **dataset.settings | settings, progress=report)
+    if "targets" in settings:  # a saved question is about the saved targets
+        settings = {"question": None} | settings
+    return run_with(dataset.source, Settings(**dataset.settings | settings), progress=report)
 
 
 def _reading_choices(arguments: Namespace) -> dict[str, Any]:

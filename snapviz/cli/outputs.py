@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from snapviz.words import counted, listed
 
 if TYPE_CHECKING:
     from snapviz.api.run import Run
+    from snapviz.effects.rows import EffectRow
 
 FILES = {
     "html": "the player and the effects as one offline page, without data rows",
@@ -85,15 +86,37 @@ def _text(name: str, run: Run) -> str:
     return graph_formats(run)[name].write(run.graph)
 
 
+def _advice(row: EffectRow) -> Iterator[str]:
+    """Say what would settle each open reading."""
+    from snapviz.effects.rows import If
+    from snapviz.words import number
+
+    for other in row.readings:
+        names = listed(other.columns, quote=True)
+        if other.supposing in (If.BEFORE, If.AFTER):
+            yield f"To settle it, say with 'snapviz ask --before' or '--after' when {names} came."
+        elif other.supposing is If.FIRST:
+            yield f"If you know that {row.treatment} came first, use 'snapviz ask'."
+        elif other.supposing is If.OPTIMAL:
+            yield (
+                f"If {names} can reach {row.outcome} only through {row.treatment}, the interval narrows: "
+                f"{number(other.ci_low)} to {number(other.ci_high)}. "
+                "To say so, forbid that edge with --knowledge."
+            )
+
+
 def print_run(arguments: Namespace, run: Run) -> None:
     if arguments.json:
         print(json.dumps(run.to_dict(), indent=2, allow_nan=False))
         return
-    from snapviz.export.tables import doubts, readable_effects
+    from snapviz.export.tables import doubts, how_made, readable_effects
 
     say(run.headline, style="bold")
-    if run.rows:
-        effects = readable_effects(run.rows)
+    if row := run.main_row:
+        for line in filter(None, [how_made(row), *_advice(row)]):
+            say(line)
+        asked = [other for other in run.rows if other.method != "knowledge" or not run.settings.question]
+        effects = readable_effects(asked or run.rows)
         say()
         print_table(list(effects.columns), effects.to_numpy().tolist())
     say()

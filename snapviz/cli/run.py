@@ -5,7 +5,7 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptiona
 from snapviz.cli import inputs, outputs
 from snapviz.cli.terminal import progress_bar
 
-SETTINGS = ("targets", "k", "audit", "alpha", "test", "seed", "knowledge", "max_tests")
+SETTINGS = ("targets", "k", "audit", "alpha", "test", "seed", "knowledge", "max_tests", "question")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,10 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     outputs.add_arguments(parser)
 
 
-def add_search_arguments(parser: ArgumentParser) -> None:
+def add_search_arguments(parser: ArgumentParser, targets: bool = True) -> None:
     """What is not given is left out, so that a demo's or a saved run's own settings show through."""
     flag = parser.add_argument_group("the search", argument_default=SUPPRESS).add_argument
-    flag("-t", "--target", dest="targets", action="append", metavar="NAME", help="repeat for each target")
+    if targets:
+        flag("-t", "--target", dest="targets", action="append", metavar="NAME", help="repeat for each target")
     flag("--k", "-k", type=order, metavar="N|inf", help="the highest order at which SNAP prunes (default 2)")
     flag("--audit", action=BooleanOptionalAction, help="--no-audit gives SNAP as published")
     flag("--alpha", type=float, metavar="A", help="the tests' significance level (default 0.05)")

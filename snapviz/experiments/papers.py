@@ -10,7 +10,7 @@ from snapviz.data.options import ReadOptions
 from snapviz.data.prepare import prepare
 from snapviz.data.simulate import random_dag, random_targets
 from snapviz.effects.identify.query import Query
-from snapviz.effects.rows import adjusted_rows, variance_ratio
+from snapviz.effects.methods import adjusted_rows, variance_ratio
 from snapviz.errors import SnapvizError, whole_number
 from snapviz.experiments.simulation import TARGETS
 from snapviz.parallel import LOCAL, Runner, failures_of

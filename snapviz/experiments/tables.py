@@ -18,6 +18,9 @@ def stable_effects(result: Stability) -> pd.DataFrame:
     for status in STATUSES:
         if effects[status].any():
             frame[STATUS_WORDS[status].capitalize()] = effects[status].map(percent)
+    frame["Same sign, if identified"] = [
+        "" if pd.isna(share) else percent(share) for share in effects.same_sign
+    ]
     frame["Median"] = effects["median"].map(number)
     frame["95% of estimates"] = [f"{number(row.low)} to {number(row.high)}" for row in effects.itertuples()]
     return frame

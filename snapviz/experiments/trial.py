@@ -9,13 +9,14 @@ from typing import Any
 
 import pandas as pd
 
+from snapviz.analysis.answers import Answers
 from snapviz.analysis.result import Result
-from snapviz.analysis.rivals import Answers
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
 from snapviz.data.simulate import random_model
 from snapviz.data.table import Table
-from snapviz.effects.rows import EffectRow, effect_rows, local_rows, to_frame
+from snapviz.effects.methods import effect_rows, local_rows
+from snapviz.effects.rows import EffectRow, to_frame
 from snapviz.errors import SnapvizError
 from snapviz.experiments.methods import checked_methods, method_named
 from snapviz.experiments.methods.base import Found, Problem
@@ -77,7 +78,7 @@ def _rehearse(name: str, source: Table | Graph, settings: Settings) -> None:
 def _effects(found: Found, local: bool, table: Table | None, settings: Settings) -> tuple[EffectRow, ...]:
     pairs = list(permutations(settings.targets, 2))
     if found.trace is not None:
-        answers = Answers(table, found.trace, settings.learner)
+        answers = Answers(table, found.trace, settings)
         return tuple(row for x, y in pairs for row in answers.rows([x], y))
     estimate = local_rows if local else effect_rows
     return tuple(
@@ -121,7 +122,7 @@ class SideBySide:
         if stopped := [name for name, trial in self.trials.items() if trial.stopped]:
             notices.append(f"The test budget cut short {listed(stopped)}.")
         deaf = [name for name in self.trials if not method_named(name, 0)[0].uses_knowledge]
-        if deaf and self.run.settings.knowledge:
+        if deaf and self.run.settings.all_knowledge:
             notices.append(f"The background knowledge is not used by {listed(deaf)}, except to prefilter.")
         return notices
 

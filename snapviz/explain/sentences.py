@@ -1,26 +1,34 @@
-"""An effects row as one sentence in the data's units."""
+"""An effects row in words, and in the data's units."""
 
 import math
 
 from snapviz.data.table import Table
 from snapviz.effects.estimate.estimator import EXTREMES_ONLY
-from snapviz.effects.rows import EffectRow
+from snapviz.effects.rows import Alternative, EffectRow, If, Reading
 from snapviz.words import listed, number
 
 MOST_VALUES = 3  # more possible values than this are given as a range
 ESTIMATORS = {"g-regression": "G-regression", "g-formula": "the g-formula", "rrc": "RRC", "mcd": "MCD"}
 
 
-def reading(row: EffectRow, table: Table | None) -> str:
+WHOSE = {
+    "treated": "the treated",
+    "untreated": "the untreated",
+    "overlap": "those who could have had either treatment",
+}
+
+
+def sentence(row: EffectRow, table: Table | None) -> str:
     """Say what the row means. Without a table (the oracle) there are no numbers to give.
 
     >>> row = EffectRow("dose", "response", "per unit", "identified", adjustment_set=("age",))
-    >>> reading(row, None)
+    >>> sentence(row, None)
     'The effect of dose on response can be found by adjusting for age.'
     """
     if table is None or row.ci_low is None or row.ci_high is None:
         return _from_graph(row) + "."
-    return _Reading(row, table, row.ci_low, row.ci_high).sentence() + "."
+    text = _Sentence(row, table, row.ci_low, row.ci_high).text()
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def _from_graph(row: EffectRow) -> str:
@@ -38,67 +46,126 @@ def _from_graph(row: EffectRow) -> str:
     return f"{effect} can be found {'by ' if row.adjustment_set else ''}{_how(row)}"
 
 
-class _Reading:
+class _Sentence:
     def __init__(self, row: EffectRow, table: Table, low: float, high: float) -> None:
         self.row, self.low, self.high = row, low, high
-        levels = table.levels[table.index(row.treatment)]
+        self.own = row.own_interval or (low, high)
+        levels, scale = (table.levels[table.index(name)] for name in (row.treatment, row.outcome))
         x, y = (f"log {name}" if name in table.logged else name for name in (row.treatment, row.outcome))
-        step = f"Changing {row.treatment} from {levels[0]} to {row.level}" if levels else None
-        self.change = (step or f"One more unit of {x}") + _held(row)
-        chance = row.outcome_level is not None
-        self.target = f"the chance that {row.outcome} is {row.outcome_level}" if chance else y
-        self.scale, self.unit = (100, " percentage points") if chance else (1, "")
-        self.interval = f"{self._number(low)} to {self._number(high)}"
+        step = (
+            f"changing {row.treatment} from {levels[0]} to {row.level}" if levels else f"one more unit of {x}"
+        )
+        self.change = (f"among {WHOSE[row.among]}, " if row.among in WHOSE else "") + step + _held(row)
+        self.target, self.scale, self.unit = y, 1, ""
+        if row.outcome_level is not None:
+            self.target = f"the chance that {row.outcome} is {row.outcome_level}"
+            self.scale, self.unit = 100, " percentage points"
+        elif scale:
+            self.unit = f" on its scale from {scale[0]} to {scale[-1]}"
 
-    def sentence(self) -> str:
+    def text(self) -> str:
         row = self.row
         if row.status == "no_path":
             return self._no_path()
         if row.status == "identified":
-            caveat = ", though a graph that fits nearly as well gives another answer" if row.doubt else ""
-            return f"{self._single()}, {_how(row)}{caveat}"
+            return self._identified()
         values = [self._number(value) for value in row.possible]
         amount = " or ".join(dict.fromkeys(values))
         if len(values) > MOST_VALUES or row.method == EXTREMES_ONLY:
             amount = f"anything from {values[0]} to {values[-1]}"
-        change = f"{self.target} by {amount}{self.unit} ({self.interval})"
+        change = f"{self.target} by {amount}{self.unit} ({self._span(self.low, self.high)})"
         if row.status == "not_identified":
             caveat = ", and a graph that fits nearly as well gives another answer" if row.doubt else ""
-            return f"{self.change} may change {change}, depending on {_directions(row)}{caveat}"
+            return (
+                self._undirected()
+                or f"{self.change} may change {change}, depending on {_directions(row)}{caveat}"
+            )
         problem = (
             "that set is not valid" if row.status == "invalid_set" else "the graph's edges conflict here"
         )
         return f"{self.change} seems to change {change}, {_how(row)}, but {problem}, so this may be wrong"
 
+    def _identified(self) -> str:
+        """The estimate keeps its own interval, so that no other doubt can read as a null result."""
+        row, value, (low, high) = self.row, self.row.estimate or 0.0, self.own
+        if timings := [other for other in row.readings if other.supposing in (If.BEFORE, If.AFTER)]:
+            text = f"{self._effect(value, low, high, sure=False)}, {_how(row)}"
+            for other in timings:
+                supposed = f"{listed(other.columns, most=3)} came {other.supposing} {row.treatment}"
+                text += f". If {supposed}, the effect is {self._value(other)}"
+            return text
+        rival = row.reading(If.RIVAL)
+        if rival or (self.low <= 0 <= self.high and not low <= 0 <= high):
+            answer = f"gives {self._number(rival.estimate)}" if rival else "is less sure"
+            effect = self._effect(value, low, high, sure=False)
+            return f"{effect}, {_how(row)}, but a graph that fits nearly as well {answer}"
+        return f"{self._effect(value, self.low, self.high)}, {_how(row)}"
+
     def _no_path(self) -> str:
-        row = self.row
-        path = f"no causal path from {row.treatment} to {row.outcome}"
-        if not row.doubt and self.low == self.high:
-            return f"The graph has {path}, which suggests no effect"
-        change = self.change[0].lower() + self.change[1:]
+        row, (x, y) = self.row, (self.row.treatment, self.row.outcome)
+        if first := row.reading(If.FIRST):
+            return (
+                f"the graph points the other way, from {y} to {x}, but that comes from the data alone. "
+                f"If {x} came first, "
+                f"{self._effect(first.estimate, first.ci_low, first.ci_high, sure=False)}"
+            )
+        if edge := row.reading(If.EDGE):
+            return (
+                f"the best graph has no causal path from {x} to {y}, but it can miss a weak effect: "
+                f"{self._effect(edge.estimate, edge.ci_low, edge.ci_high, sure=False)}"
+            )
+        if self.low < self.high:
+            return (
+                f"the best graph has no causal path from {x} to {y}, but one that fits nearly as well does: "
+                f"{self.change} may change {self.target} by {self._span(self.low, self.high)}{self.unit}"
+            )
+        if row.method == "knowledge":
+            return f"there is no effect of {x} on {y}, which is known to come first"
+        return f"the graph has no causal path from {x} to {y}, which suggests no effect"
+
+    def _undirected(self) -> str | None:
+        """Where the open question is which of the two causes the other, say just that."""
+        row, (x, y) = self.row, (self.row.treatment, self.row.outcome)
+        causal = [option for option in row.alternatives if option.method != "graph"]
+        if (x, y) not in row.deciding_edges or not causal:
+            return None
+        low, high = min(o.ci_low or 0 for o in causal), max(o.ci_high or 0 for o in causal)
+        values = sorted({option.estimate or 0.0 for option in causal})
+        effect = self._effect(values[0], low, high, sure=False)
+        if self._number(values[0]) != self._number(values[-1]):
+            amount = self._span(values[0], values[-1])
+            effect = (
+                f"{self.change} may change {self.target} by {amount}{self.unit} ({self._span(low, high)})"
+            )
         return (
-            f"The best graph has {path}, but one that fits nearly as well does: "
-            f"{change} may change {self.target} by {self.interval}{self.unit}"
+            f"the data cannot tell whether {x} causes {y} or the other way round. If {x} came first, {effect}"
         )
 
-    def _single(self) -> str:
-        value = self.row.estimate or 0.0
-        if self.low <= 0 <= self.high:
+    def _effect(self, value: float, low: float, high: float, sure: bool = True) -> str:
+        if low <= 0 <= high and not sure:
+            size = f"{self._number(value)}{self.unit} ({self._span(low, high)})"
+            return f"{self.change} may change {self.target} by {size}"
+        if low <= 0 <= high:
             return (
                 f"{self.change} has no clear effect on {self.target}: "
-                f"the estimate is {self._number(value)}{self.unit} ({self.interval})"
+                f"the estimate is {self._number(value)}{self.unit} ({self._span(low, high)})"
             )
         verb = "raise" if value > 0 else "lower"
-        verb = f"may {verb}" if self.row.doubt else f"{verb}s"
-        near, far = (self._number(end) for end in sorted([abs(self.low), abs(self.high)]))
-        return (
-            f"{self.change} {verb} {self.target} by {self._number(abs(value))}{self.unit} ({near} to {far})"
-        )
+        size = f"{self._number(abs(value))}{self.unit} ({self._span(*sorted([abs(low), abs(high)]))})"
+        return f"{self.change} {verb + 's' if sure else 'may ' + verb} {self.target} by {size}"
+
+    def _value(self, other: Reading) -> str:
+        return f"{self._number(other.estimate)}{self.unit} ({self._span(other.ci_low, other.ci_high)})"
+
+    def _span(self, low: float, high: float) -> str:
+        return f"{self._number(low)} to {self._number(high)}"
 
     def _number(self, value: float) -> str:
         """Give at least two digits of the larger end, and enough of them to tell the ends apart."""
-        value, width = value * self.scale, (self.high - self.low) * self.scale
-        largest = max(abs(self.low), abs(self.high)) * self.scale
+        parts: list[Reading | Alternative] = [*self.row.readings, *self.row.alternatives]
+        widths = [self.own[1] - self.own[0], *((part.ci_high or 0) - (part.ci_low or 0) for part in parts)]
+        width = min(filter(None, widths), default=self.high - self.low) * self.scale
+        value, largest = value * self.scale, max(abs(self.low), abs(self.high)) * self.scale
         if value == 0 or not 1e-3 <= largest < 1e9 or width < 1e-6 * largest:
             return number(value)
         places = max(0, 1 - math.floor(math.log10(largest)), -math.floor(math.log10(width / 1.5)))

@@ -1,5 +1,6 @@
 """The record as tables: each variable's fate, the tests, and the counts by order."""
 
+from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
@@ -13,8 +14,11 @@ from snapviz.trace.replay import Replay
 MOST_TESTS = 20_000
 
 
-def fates(trace: Trace | Replay) -> pd.DataFrame:
-    """Return each `variable`, its `fate`, the order it was `pruned_at` and a `reason`, kept ones first."""
+def fates(trace: Trace | Replay, used: Collection[str] = ()) -> pd.DataFrame:
+    """Return each `variable`, its `fate`, the order it was `pruned_at` and a `reason`, kept ones first.
+
+    `used` names the dropped variables that an estimate adjusts for.
+    """
     trace = Replay.of(trace).trace
     graph, pruned = final_graph(trace), trace.pruned
     reasons = dict.fromkeys(pruned, "no open way to a target")
@@ -27,6 +31,7 @@ def fates(trace: Trace | Replay) -> pd.DataFrame:
         )
     reasons |= dict.fromkeys(graph.nodes, "causes no target in the final graph")
     reasons |= dict.fromkeys(trace.targets, "always kept") | roles_of(graph, trace.targets)
+    reasons |= {name: f"{reasons[name]}; adjusted for all the same" for name in used}
     rows = [(name, fate, pruned.get(name), reasons.get(name, "")) for name, fate in fates_of(trace).items()]
     kept = set(graph.nodes)
     rows.sort(key=lambda row: (row[1] != "target", row[0] not in kept, row[1] == "pruned", -(row[2] or 0)))

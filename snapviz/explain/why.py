@@ -1,5 +1,6 @@
 """Why a variable was kept or dropped, told from the record alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -37,13 +38,15 @@ class Explanation:
         return f"{self.headline} {self.details}".strip()
 
 
-def why(trace: Trace | Replay, node: str) -> Explanation:
+def why(trace: Trace | Replay, node: str, uses: Mapping[str, str] | None = None) -> Explanation:
     """Explain a variable's fate. To explain many, keep one `Explainer`."""
-    return Explainer(trace).why(node)
+    return Explainer(trace, uses).why(node)
 
 
 class Explainer:
-    def __init__(self, trace: Trace | Replay) -> None:
+    def __init__(self, trace: Trace | Replay, uses: Mapping[str, str] | None = None) -> None:
+        """`uses` says why an estimate adjusts for each variable that was dropped, as `Result.uses` does."""
+        self.uses = uses or {}
         self.replay = Replay.of(trace)
         self.trace = self.replay.trace
         self.graph = final_graph(self.trace)
@@ -69,7 +72,7 @@ class Explainer:
         return Explanation(
             node,
             fate,
-            self._headline(node, phase),
+            f"{self._headline(node, phase)} {self.uses.get(node, '')}".strip(),
             " ".join(sentence for story in stories for sentence in story.sentences),
             tuple(item for story in stories for item in story.evidence),
             stories[0].cut if stories else (),

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from html import escape
 
 from snapviz.analysis.result import Result
-from snapviz.explain.sentences import reading
-from snapviz.export.tables import doubts, readable_effects
+from snapviz.explain.sentences import sentence
+from snapviz.export.tables import doubts, how_made, readable_effects
 from snapviz.independence.interface import TESTS
 from snapviz.player.payload import payload_of, read, script, styles
 from snapviz.player.picture import Json
@@ -73,7 +73,8 @@ def _effects(run: Result) -> str:
     if not run.rows:
         return ""
     table = readable_effects(run.rows).to_html(index=False, border=0, justify="left")
-    sentences = [reading(row, run.table) for row in run.rows if row.status != "no_path"] + doubts(run.rows)
+    told = [row for row in run.rows if row.status != "no_path"]
+    sentences = [f"{sentence(row, run.table)} {how_made(row)}".strip() for row in told] + doubts(run.rows)
     return f'<h2>Effects</h2><div class="effects">{table}</div>{_bullets(sentences)}'
 
 

@@ -9,14 +9,16 @@ import pandas as pd
 
 from snapviz.analysis.result import Result
 from snapviz.effects.rows import EffectRow
+from snapviz.explain.sentences import WHOSE
 from snapviz.explain.tables import fates, recorded_tests
-from snapviz.words import listed, number
+from snapviz.words import counted, listed, number
 
 TABLES: dict[str, Callable[[Result], pd.DataFrame]] = {
     "effects": lambda run: run.effects,
-    "fates": lambda run: fates(run.trace),
+    "fates": lambda run: fates(run.trace, run.uses),
     "tests": lambda run: recorded_tests(run.trace),
 }
+MOST_TERMS = 25
 STATUS_WORDS = {
     "identified": "identified",
     "no_path": "no causal path",
@@ -52,7 +54,7 @@ def readable_effects(rows: Iterable[EffectRow]) -> pd.DataFrame:
         {
             "Of": row.treatment,
             "On": row.outcome,
-            "Contrast": row.contrast,
+            "Contrast": row.contrast + (f", among {WHOSE[row.among]}" if row.among in WHOSE else ""),
             "Status": STATUS_WORDS.get(row.status, row.status) + (", in doubt" if row.doubt else ""),
             "Effect": _effect(row),
             "95% interval": _interval(row),
@@ -64,8 +66,16 @@ def readable_effects(rows: Iterable[EffectRow]) -> pd.DataFrame:
     return frame.loc[:, (frame != "").any()]
 
 
+def how_made(row: EffectRow) -> str:
+    """Name the estimator, the rows and the terms behind a row's numbers. Empty if it has none."""
+    if row.rows is None:
+        return ""
+    terms = f" Terms: {listed(row.terms, most=MOST_TERMS)}." if row.terms else ""
+    return f"{(row.model or row.method).capitalize()}, on {counted(row.rows, 'row')}.{terms}"
+
+
 def doubts(rows: Iterable[EffectRow]) -> list[str]:
-    """Return a sentence for each effect that a graph which fits nearly as well puts in doubt."""
+    """Return a sentence for each effect that another graph, or another timing, puts in doubt."""
     return list(dict.fromkeys(f"{row.treatment} on {row.outcome}: {row.doubt}" for row in rows if row.doubt))
 
 

@@ -93,6 +93,18 @@ class Knowledge:
     def requires(self, a: str, b: str) -> bool:
         return (a, b) in self._required
 
+    def earlier(self, a: str, b: str) -> bool:
+        """Say whether a is known to be settled before b: it is in an earlier tier, or nothing causes it."""
+        first, second = self.tier_of(a), self.tier_of(b)
+        return a in self.exogenous or (first is not None and second is not None and first < second)
+
+    def rules_out(self, cause: str, effect: str) -> bool:
+        """Say whether no causal path, however long, may lead from `cause` to `effect`."""
+        if self.earlier(effect, cause):
+            return True
+        graph = Graph({cause, *(name for edge in self.required for name in edge)}, self.required)
+        return effect in graph.ancestors(cause)
+
     def forbids(self, a: str, b: str) -> bool:
         return self.reason(a, b) is not None
 

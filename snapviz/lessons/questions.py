@@ -7,9 +7,10 @@ import pandas as pd
 
 from snapviz.api.own_graph import identify
 from snapviz.api.run import Run
-from snapviz.effects.rows import EffectRow, adjusted_rows, variance_ratio
+from snapviz.effects.methods import adjusted_rows, variance_ratio
+from snapviz.effects.rows import EffectRow
 from snapviz.explain.evidence import finding, grounds
-from snapviz.explain.sentences import reading
+from snapviz.explain.sentences import sentence
 from snapviz.graph import reach
 from snapviz.graph.mixed import Graph
 from snapviz.independence.interface import make_test
@@ -134,7 +135,7 @@ def what_to_adjust_for(scene: Scene, *candidates: tuple[str, ...]) -> Question:
 
 def is_it_identified(scene: Scene, treatments: tuple[str, ...], outcome: str) -> Question:
     rows = scene.run.effect_rows(treatments, outcome)
-    why = " ".join(reading(row, scene.run.table) for row in rows)
+    why = " ".join(sentence(row, scene.run.table) for row in rows)
     labels = {
         "identified": "One value",
         "not_identified": "Several possible values",

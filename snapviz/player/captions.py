@@ -101,14 +101,19 @@ def phase_caption(phase: Phase, trace: Trace, before: State, after: State) -> st
     return f"{where}, {listed(gone, most=4)} cannot cause a target, so {they} {fate}."
 
 
-def result_caption(trace: Trace, final: State) -> str:
+def result_caption(trace: Trace, final: State, used: int) -> str:
+    """`used` counts the dropped variables that an estimate adjusts for."""
     kept, total = len(final.nodes), len(trace.names)
     if not trace.prunes:
         return f"PC keeps all {total:,} variables, and ends with {counted(final.edge_count, 'edge')}."
     if kept == total:
         return f"All {total:,} variables are kept: none can be ruled out as a cause of a target."
     hedge = "" if trace.test == "oracle" else "the data suggest that "
-    return f"That leaves {kept:,} of the {total:,} variables: {hedge}the rest cause no target."
+    still = f" The estimate still adjusts for {used:,} of them, as a weak confounder may earn no edge."
+    return (
+        f"That leaves {kept:,} of the {total:,} variables: {hedge}the rest cause no target."
+        + still * bool(used)
+    )
 
 
 def _skeleton_caption(phase: Phase, trace: Trace, cut: int, edges: int) -> str:

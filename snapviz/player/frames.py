@@ -69,7 +69,7 @@ class Frame:
 
 
 class Frames:
-    def __init__(self, replay: Replay, shown: list[str]) -> None:
+    def __init__(self, replay: Replay, shown: list[str], used: int = 0) -> None:
         self.replay, self.trace, self.index = replay, replay.trace, replay.lookup.place
         self.all: list[Frame] = []
         self.is_shown = np.zeros(len(self.trace.names), bool)
@@ -81,7 +81,7 @@ class Frames:
         for number, phase in enumerate(replay.phases):
             self._add_phase(number, phase)
         last = self.all[-1]
-        result = result_caption(self.trace, replay.state())
+        result = result_caption(self.trace, replay.state(), used)
         self._add(
             Frame(Step(len(replay.phases)), None, result, list(pseudocode(self.trace))[-1], last.counts)
         )

@@ -1,6 +1,6 @@
 """The side panel: explanations whose items each lead to a step, and the errors against a known graph."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from snapviz.explain.evidence import Evidence, along
@@ -29,9 +29,9 @@ MOST_ITEMS = 25  # of each kind
 
 
 class Panel:
-    def __init__(self, frames: Frames) -> None:
+    def __init__(self, frames: Frames, uses: Mapping[str, str] | None) -> None:
         self.frames = frames
-        self.explainer = Explainer(frames.replay)
+        self.explainer = Explainer(frames.replay, uses)
 
     def of(self, selections: Iterable[Selection]) -> dict[str, Json]:
         """Panel under the browser's keys: a node's index, or a pair's two with a comma between."""

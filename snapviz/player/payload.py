@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from functools import cache, cached_property
 from itertools import combinations, groupby, islice
 from pathlib import Path
@@ -35,20 +36,22 @@ STYLES = "theme stage player"
 
 def payload_of(run: Result) -> "Payload":
     if run not in _payloads:
-        _payloads[run] = Payload(run.trace, run.truth)
+        _payloads[run] = Payload(run.trace, run.truth, run.uses)
     return _payloads[run]
 
 
 class Payload:
     """The player's steps are positions in `frames`. `json` is the payload, and `id` its digest."""
 
-    def __init__(self, trace: Trace, truth: Graph | None = None) -> None:
+    def __init__(
+        self, trace: Trace, truth: Graph | None = None, uses: Mapping[str, str] | None = None
+    ) -> None:
         replay = Replay(trace)
         self._final = final = final_graph(trace)
         truth = truth and _on_columns(truth, trace.names)
         self._shown = shown = choose_shown(trace, final, truth)
-        self._frames = Frames(replay, shown)
-        self._panel = Panel(self._frames)
+        self._frames = Frames(replay, shown, len(uses or ()))
+        self._panel = Panel(self._frames, uses)
         self.frames = self._frames.all
         self._told = self._panel.of(self._nodes(WORK_UP_FRONT))
         code = pseudocode(trace)
@@ -57,6 +60,7 @@ class Payload:
             "names": trace.names,
             "labels": {i: label(name) for i, name in enumerate(trace.names) if label(name) != name},
             "targets": [self._frames.index[name] for name in trace.targets],
+            "used": sorted(self._frames.index[name] for name in uses or ()),
             "alpha": trace.alpha,
             "nodes": placed(place_shown(trace, final, truth, shown), self._frames.index),
             "legend": list(EDGE_LEGEND.values()),

@@ -12,18 +12,33 @@ from scipy.special import stdtrit
 class Learner(StrEnum):
     LINES = auto()
     SPLINES = auto()
+    FLEXIBLE = auto()  # doubly robust, with curves and products where the data show them
 
 
 class Form(StrEnum):
     LINE = auto()
     LEVELS = auto()
-    LOGARITHM = auto()
     CURVE = auto()
+    PRODUCT = auto()
+    VARYING = auto()  # the effect may differ along these columns
 
 
 class Term(NamedTuple):
     form: Form
     columns: tuple[str, ...]
+
+    def __str__(self) -> str:
+        names = " × ".join(self.columns)
+        words = {Form.CURVE: "a curve in {}", Form.VARYING: "an effect that varies with {}"}
+        return words.get(self.form, "{}").format(names)
+
+
+class Weighting(NamedTuple):
+    """How the arms of a categorical treatment were made alike, on the rows that were `used`."""
+
+    used: np.ndarray
+    propensities: np.ndarray  # rows x levels
+    weights: np.ndarray
 
 
 class Estimate(NamedTuple):
@@ -49,6 +64,8 @@ class Fit:
     rows: int
     terms: tuple[Term, ...] = ()
     influence: np.ndarray | None = None
+    among: str = "all"  # whose average effect: "all", "treated", "untreated" or "overlap"
+    weighting: Weighting | None = None
 
     @cached_property
     def estimates(self) -> list[Estimate]:
@@ -73,4 +90,6 @@ class Fit:
             fits[0].rows,
             tuple(dict.fromkeys(term for fit in fits for term in fit.terms)),
             np.hstack(influences) if len(influences) == len(fits) else None,
+            fits[0].among,
+            fits[0].weighting,
         )

@@ -12,8 +12,7 @@ from pathlib import Path
 import streamlit as st
 
 from snapviz.api.opening import Upload, open_data
-from snapviz.api.run import Run
-from snapviz.api.run import run as run_on
+from snapviz.api.run import Run, run_with
 from snapviz.errors import SnapvizError
 from snapviz.ui.jobs import in_background, jobs
 from snapviz.ui.links import current_query, request_from
@@ -64,7 +63,7 @@ def current_run(workspace: Workspace) -> Run | None:
             run = in_background(
                 "run",
                 workspace.key,
-                lambda job: run_on(dataset.source, **vars(settings), progress=job.report, cancel=job.cancel),
+                lambda job: run_with(dataset.source, settings, progress=job.report, cancel=job.cancel),
             )
             if run is None:
                 return None

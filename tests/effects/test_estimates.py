@@ -7,7 +7,7 @@ import pytest
 from snapviz.api.own_graph import estimate, identify
 from snapviz.data.table import Table
 from snapviz.effects.estimate.adjustment import adjusted, partial_residuals
-from snapviz.effects.rows import compare_methods, effect_rows
+from snapviz.effects.methods import compare_methods, effect_rows
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
 from snapviz.stats.fit import Learner

@@ -6,8 +6,8 @@ import pytest
 
 from snapviz.data.demos import DEMOS
 from snapviz.data.prepare import prepare
+from snapviz.effects.methods import effect_rows
 from snapviz.effects.plots import GROUPS, MOST_POINTS, cloud, level_means
-from snapviz.effects.rows import effect_rows
 from snapviz.experiments.papers import variance_ratios
 from snapviz.graph.mixed import Graph
 

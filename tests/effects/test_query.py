@@ -7,7 +7,7 @@ import pytest
 from snapviz.api.own_graph import identify
 from snapviz.effects.estimate.adjustment import adjusted
 from snapviz.effects.identify.estimands import parent_choices
-from snapviz.effects.rows import effect_rows
+from snapviz.effects.methods import effect_rows
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
 from tests.effects.models import fitted_weights, random_weights, sample, true_effects

@@ -6,7 +6,7 @@ import pytest
 from snapviz.api.own_graph import estimate, identify
 from snapviz.data.table import Table
 from snapviz.effects.estimate.adjustment import adjusted
-from snapviz.effects.rows import effect_rows
+from snapviz.effects.methods import effect_rows
 from snapviz.graph.mixed import Graph
 from tests.cases import REFERENCE, reference_cases
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from snapviz.data.table import Table
-from snapviz.effects.rows import EffectRow, effect_rows, standardised, to_frame
+from snapviz.effects.methods import effect_rows
+from snapviz.effects.rows import EffectRow, standardised, to_frame
 from snapviz.errors import SnapvizError
-from snapviz.explain.sentences import reading
+from snapviz.explain.sentences import sentence
 from snapviz.graph.mixed import Graph
 from tests.graph.enumeration import parse
 
@@ -42,7 +43,7 @@ def test_the_oracle_gives_no_numbers(text, status, adjustment_set):
     record = row.to_dict()
     assert (record["status"], record["adjustment_set"], record["possible"]) == (status, adjustment_set, [])
     assert to_frame([row])[["estimate", "se", "ci_low", "ci_high", "unadjusted"]].isna().all(axis=None)
-    assert not any(map(str.isdigit, reading(row, None)))
+    assert not any(map(str.isdigit, sentence(row, None)))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_any_mixed_graph_gets_values_an_interval_and_a_reading():
                 statuses.add(row.status)
                 assert row.ci_low <= min(row.possible) <= max(row.possible) <= row.ci_high
                 assert json.loads(json.dumps(row.to_dict(), allow_nan=False)) == row.to_dict()
-                assert row.treatment in reading(row, TABLE)
+                assert row.treatment in sentence(row, TABLE)
     assert statuses == {"identified", "no_path", "not_identified", "conflict"}
 
 
@@ -153,10 +154,10 @@ UNITS = Table.from_arrays(["dose", "response", "drug", "cured"], np.eye(4), [Non
     ],
 )
 def test_readings(changes, sentence):
-    assert reading(replace(ROW, **changes), UNITS) == sentence
+    assert sentence(replace(ROW, **changes), UNITS) == sentence
 
 
 @pytest.mark.parametrize("status", ["identified", "no_path", "not_identified"])
 def test_a_row_in_doubt_does_not_read_as_certain(status):
-    sentence = reading(replace(ROW, status=status, doubt="Another graph gives 0."), UNITS)
+    sentence = sentence(replace(ROW, status=status, doubt="Another graph gives 0."), UNITS)
     assert " may " in sentence and "fits nearly as well" in sentence

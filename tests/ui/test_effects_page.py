@@ -9,7 +9,7 @@ import snapviz
 from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data.demos import DEMOS
 from snapviz.effects.rows import standardised
-from snapviz.explain.sentences import reading
+from snapviz.explain.sentences import sentence
 from snapviz.ui.effects.pairs import effects_csv
 from snapviz.ui.widgets import literal
 from snapviz.words import number
@@ -70,7 +70,7 @@ def said(elements):
 
 def test_it_opens_on_the_answer_with_methods_and_formula(page):
     run = current(page)
-    assert answer(page) == literal(reading(run.main_row, run.table))
+    assert answer(page) == literal(sentence(run.main_row, run.table))
     assert said(page.caption).count("no hidden common cause") == 1
     methods = page.table[0].value.set_index("Method")
     parents = run.effect_rows("dose", "response", "parents")[0]
@@ -83,7 +83,7 @@ def test_it_opens_on_the_answer_with_methods_and_formula(page):
 def test_every_view_of_a_demo(page, name):
     run = opened(page, DemoChoice(name))
     for title in VIEWS:
-        assert answer(view(page, title)) == literal(reading(run.main_row, run.table))
+        assert answer(view(page, title)) == literal(sentence(run.main_row, run.table))
         assert not page.error
 
 
@@ -99,7 +99,7 @@ def test_names_with_markup_stay_text(page):
     targets = ("dose (mg/kg) *daily*", "response ~ a:b | c", "=supply+1", "</script>follow -> up")
     run = opened(page, Upload(path.name, path.read_bytes()), targets=targets)
     for title in VIEWS:
-        assert answer(view(page, title)) == literal(reading(run.main_row, run.table))
+        assert answer(view(page, title)) == literal(sentence(run.main_row, run.table))
     pairs = view(page, "All pairs").table[0].value
     assert set(pairs.Pair) == {literal(f"{row.treatment} on {row.outcome}") for row in run.rows}
     lines = list(csv.DictReader(io.StringIO(effects_csv(run.rows, run.rows, run.table))))
@@ -130,7 +130,7 @@ def test_a_pruned_variable_is_named_and_can_be_brought_back(page):
     assert f"pruned '{pruned}'" in said(page.info)
     page.button("add-targets").click().run()
     run = current(page)
-    assert answer(page) == literal(reading(run.effect_rows("dose", pruned)[0], run.table))
+    assert answer(page) == literal(sentence(run.effect_rows("dose", pruned)[0], run.table))
 
 
 def test_a_treatment_that_is_the_outcome_is_named(page):

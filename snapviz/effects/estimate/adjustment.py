@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from snapviz.data.table import Table
+from snapviz.effects.estimate.flexible import flexibly
 from snapviz.effects.estimate.sample import (
-    FEWEST_ROWS,
     block,
     correlations,
     observed_part,
@@ -22,7 +22,6 @@ from snapviz.effects.estimate.sample import (
     spare_rows,
 )
 from snapviz.errors import SnapvizError
-from snapviz.stats.features import logarithm, standardised
 from snapviz.stats.fit import Fit, Form, Learner, Term
 from snapviz.stats.least_squares import LeastSquares
 from snapviz.words import listed
@@ -34,11 +33,6 @@ SPREAD_OF_NUMBERS = 30.0  # in units of the treatment's variance, so about thirt
 
 # Rival graphs mostly ask for the same regressions.
 _known: WeakKeyDictionary[Table, dict[tuple, Fit]] = WeakKeyDictionary()
-
-
-def enters_as_logarithm(table: Table, covariate: str) -> bool:
-    """Is the covariate's logarithm adjusted for beside it? One slope would only fit the tail."""
-    return table.rows >= FEWEST_ROWS and table.is_skewed(covariate)
 
 
 class Stratified:
@@ -53,16 +47,10 @@ class Stratified:
         self.strata, self.stratifiers = self._stratify(x - x.mean(axis=0))
         self.sizes = np.bincount(self.strata)
         additive = [
-            table.features(z, learner is Learner.SPLINES) for z in covariates if z not in self.stratifiers
+            table.features(z, learner is not Learner.LINES) for z in covariates if z not in self.stratifiers
         ]
-        additive += [
-            standardised(logarithm(block(table, z))) for z in covariates if enters_as_logarithm(table, z)
-        ]
-        form = Form.CURVE if learner is Learner.SPLINES else Form.LINE
-        self.terms = (
-            *(Term(Form.LEVELS if table.is_categorical(z) else form, (z,)) for z in covariates),
-            *(Term(Form.LOGARITHM, (z,)) for z in covariates if enters_as_logarithm(table, z)),
-        )
+        form = Form.CURVE if learner is not Learner.LINES else Form.LINE
+        self.terms = tuple(Term(Form.LEVELS if table.is_categorical(z) else form, (z,)) for z in covariates)
         self.x, self.y = self._centred(x), self._centred(outcome_block(table, outcome))
         self.z = self._centred(np.hstack([np.empty((table.rows, 0)), *additive]))
 
@@ -185,13 +173,19 @@ def adjusted(
     outcome: str,
     covariates: Iterable[str],
     learner: Learner = Learner.LINES,
+    among: str | None = None,
 ) -> Fit:
-    """Estimate each of `contrasts(table, treatments, outcome)`. Whether the set is valid is not checked."""
+    """Estimate each of `contrasts(table, treatments, outcome)`. Whether the set is valid is not checked.
+
+    Only the flexible learner takes `among`. Without it, it averages over everyone if it can.
+    """
     key = tuple(treatments), outcome, _covariates(treatments, outcome, covariates), learner
     known = _known.setdefault(table, {})
-    if key not in known:
-        known[key] = _adjusted(table, *key)
-    return known[key]
+    if (key, among) not in known:
+        flexible = learner is Learner.FLEXIBLE
+        known[key, among] = flexibly(table, *key[:3], among) if flexible else _adjusted(table, *key)
+        known[key, known[key, among].among] = known[key, among]
+    return known[key, among]
 
 
 def partial_residuals(
@@ -219,9 +213,7 @@ def _adjusted(
 ) -> Fit:
     names = [*treatments, *covariates, outcome]
     table = observed_part(table, names)
-    curved = (learner is Learner.SPLINES and len(names) > 2) or any(
-        enters_as_logarithm(table, name) for name in covariates
-    )
+    curved = learner is not Learner.LINES and len(names) > 2
     if not curved and not any(map(table.is_categorical, names)):
         return _least_squares(table, names, len(treatments))
     given = {*treatments, *covariates}

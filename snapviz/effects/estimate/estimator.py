@@ -30,6 +30,7 @@ from snapviz.graph.mixed import Graph
 from snapviz.stats.fit import Estimate, Fit, Learner
 from snapviz.words import listed
 
+DOUBLY_ROBUST = "doubly robust"
 EXTREMES_ONLY = "local IDA, extremes only"
 
 
@@ -39,6 +40,14 @@ class Answer(NamedTuple):
     estimand: Estimand
     fit: Fit | None
     orientation: tuple[Edge, ...] = ()
+    learner: Learner = Learner.LINES
+
+    @property
+    def model(self) -> str | None:
+        """How an adjustment was made."""
+        if self.fit is None or self.adjustment_set is None:
+            return None
+        return DOUBLY_ROBUST if self.learner is Learner.FLEXIBLE else "least squares"
 
     @property
     def adjustment_set(self) -> tuple[str, ...] | None:
@@ -52,11 +61,15 @@ class Answer(NamedTuple):
 class Estimator:
     """Answers from one table. Without a table it only says how it would."""
 
-    def __init__(self, table: Table | None, learner: Learner = Learner.LINES) -> None:
-        self.table, self.learner = table, learner
+    def __init__(
+        self, table: Table | None, learner: Learner = Learner.LINES, among: str | None = None
+    ) -> None:
+        self.table, self.learner, self.among = table, learner, among
 
     def answer(self, estimand: Estimand, orientation: tuple[Edge, ...] = ()) -> Answer:
-        return Answer(estimand, self._fit(self.table, estimand) if self.table else None, orientation)
+        return Answer(
+            estimand, self._fit(self.table, estimand) if self.table else None, orientation, self.learner
+        )
 
     def identified(self, query: Query, method: str) -> Answer:
         """Answer by the first of the query's estimands that the data can bear."""
@@ -114,7 +127,7 @@ class Estimator:
     def _fit(self, table: Table, estimand: Estimand) -> Fit:
         match estimand:
             case Adjustment(treatments, outcome, _, covariates):
-                return adjusted(table, treatments, outcome, covariates, self.learner)
+                return adjusted(table, treatments, outcome, covariates, self.learner, self.among)
             case Formula(method="g-regression"):
                 return g_regression(table, estimand)
             case Formula(method="g-formula"):

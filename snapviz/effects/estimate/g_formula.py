@@ -15,6 +15,7 @@ from snapviz.data.table import Table
 from snapviz.effects.estimate.sample import (
     block,
     correlations,
+    level_scores,
     observed_part,
     outcome_block,
     solver_for,
@@ -111,9 +112,7 @@ def plug_in(table: Table, formula: Formula) -> Fit:
     terms = [_conditional(table, (*sorted(dag.parents(node)), node), rng) for node in nodes]
     joint = _counts(table, treatments)
     terms.append((treatments, np.ones((1, *joint.shape))))
-    chances = _summed(terms, set(nodes) - {outcome}, (*treatments, outcome))
-    if chances.shape[-1] == 2:
-        chances = chances[..., 1:]
+    chances = _summed(terms, set(nodes) - {outcome}, (*treatments, outcome)) @ level_scores(table, outcome)
     fits = []
     for axis in range(len(treatments)):
         others = joint.sum(axis=axis) / joint.sum()

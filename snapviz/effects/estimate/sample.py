@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
@@ -18,7 +19,8 @@ FEWEST_ROWS, FEWEST_ROWS_A_COLUMN = 30, 5
 class Contrast(NamedTuple):
     """A change in one treatment: one unit, or from its reference level to `level`.
 
-    With an `outcome_level`, the effect is on the probability of that level.
+    With an `outcome_level`, the effect is on the probability of that level. An outcome with ordered levels
+    also has a contrast without one, which is on its whole scale.
     """
 
     treatment: str
@@ -38,7 +40,8 @@ def contrasts(table: Table | None, treatments: Sequence[str], outcome: str) -> l
         for level in levels[1:] if levels else [None]:
             label = f"{level} vs {levels[0]}" if levels else "per unit"
             for seen in watched:
-                note = f", on P({outcome} = {seen})" if len(watched) > 1 else ""
+                what = f"the scale of {outcome}" if seen is None else f"P({outcome} = {seen})"
+                note = f", on {what}" if len(watched) > 1 else ""
                 found.append(Contrast(x, label + note, level, seen))
     return found
 
@@ -47,7 +50,20 @@ def _watched_levels(table: Table, outcome: str) -> Sequence[str | None]:
     levels = table.levels[table.index(outcome)]
     if levels is None:
         return [None]
-    return levels[1:] if len(levels) == 2 else levels
+    return levels[1:] if len(levels) == 2 else [None] * (outcome in table.ordered) + list(levels)
+
+
+def level_scores(table: Table, outcome: str) -> np.ndarray:
+    """Return what each level of a categorical outcome counts for in each contrast: levels x contrasts.
+
+    On a scale, levels that are all numbers count as themselves, and words as one step each.
+    """
+    levels = table.levels[table.index(outcome)] or ()
+    scale = pd.to_numeric(pd.Series(levels), errors="coerce").to_numpy(float)
+    scale = scale if np.isfinite(scale).all() else np.arange(len(levels))
+    return np.column_stack(
+        [scale if seen is None else np.array(levels) == seen for seen in _watched_levels(table, outcome)]
+    ).astype(float)
 
 
 def block(table: Table, name: str) -> np.ndarray:
@@ -58,9 +74,11 @@ def block(table: Table, name: str) -> np.ndarray:
 
 
 def outcome_block(table: Table, outcome: str) -> np.ndarray:
-    """Like `block`, but an outcome with more than two levels has a column for every one."""
-    columns = block(table, outcome)
-    return columns if columns.shape[1] == 1 else np.column_stack([1 - columns.sum(axis=1), columns])
+    """Return a column for each contrast of the outcome."""
+    column = table.values[:, table.index(outcome)]
+    return (
+        level_scores(table, outcome)[column.astype(int)] if table.is_categorical(outcome) else column[:, None]
+    )
 
 
 def observed_part(table: Table, names: Sequence[str]) -> Table:
@@ -77,7 +95,7 @@ def observed_part(table: Table, names: Sequence[str]) -> Table:
         kinds and len(np.unique(column)) < len(kinds) for column, kinds in zip(values.T, levels, strict=True)
     ):
         return table
-    return Table(tuple(table.names[i] for i in columns), values, levels)
+    return Table(tuple(table.names[i] for i in columns), values, levels, ordered=table.ordered)
 
 
 def correlations(table: Table, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

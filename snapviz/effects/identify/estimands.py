@@ -9,7 +9,7 @@ from snapviz.effects.identify.query import Query
 from snapviz.graph.edges import Edge
 from snapviz.graph.mixed import Graph
 
-METHODS = ("optimal", "g-regression", "parents", "minimal", "g-formula", "rrc", "mcd")
+METHODS = ("auto", "optimal", "g-regression", "parents", "minimal", "g-formula", "rrc", "mcd")
 FROM_PARENTS = ("parents", "rrc", "mcd")
 
 MOST_ORIENTATIONS = 256

@@ -49,7 +49,7 @@ class Problem:
             settings.targets,
             k,
             settings.alpha,
-            settings.knowledge.restricted(test.names),
+            Source(self.source).usable(settings.all_knowledge),
             prune=prune,
             finish=finish,
             max_tests=settings.max_tests,

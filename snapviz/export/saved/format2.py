@@ -8,19 +8,40 @@ from snapviz.export.saved.codec import ByName, Maybe
 NOTICE = {"kind": str, "columns": format1.NAMES, "text": str, "quotes_cells": bool}
 TABLE = format1.TABLE | {"notices": [NOTICE], "set_aside": ByName(NOTICE), "ordered": format1.NAMES}
 AUDIT = format1.AUDIT | {"notices": [NOTICE]}
-RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [format1.ROW]}
-RUN = format1.RUN | {"table": Maybe(TABLE), "result": RESULT, "published": Maybe(RESULT)}
+READING = {"supposing": str, "columns": format1.NAMES} | dict.fromkeys(
+    ["estimate", "ci_low", "ci_high"], float
+)
+ROW = format1.ROW | {
+    "among": str,
+    "model": Maybe(str),
+    "terms": format1.NAMES,
+    "rows": Maybe(int),
+    "readings": [READING],
+    "own_interval": [float],
+}
+QUESTION = {"before": format1.NAMES, "after": format1.NAMES, "randomised": bool, "among": str}
+SETTINGS = format1.SETTINGS | {"question": Maybe(QUESTION)}
+RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [ROW]}
+RUN = format1.RUN | {
+    "settings": SETTINGS,
+    "table": Maybe(TABLE),
+    "result": RESULT,
+    "published": Maybe(RESULT),
+}
 
 # Format 1 kept only sentences, so these, as it wrote them, are all that tells why a column was set aside.
 _LEFT_OUT, _DUMMY = "it was left out by choice", "it is a dummy, read as one level of '"
 
 
 def from_format1(run: dict[str, Any]) -> dict[str, Any]:
+    run["settings"]["question"] = None
     if table := run["table"]:
         table["notices"] = [_notice(text, quotes_cells=True) for text in table["notices"]]
         table["set_aside"] = {name: _reason(text) for name, text in table["set_aside"].items()}
         table["ordered"] = ()
     for result in filter(None, (run["result"], run["published"])):
+        for row in result["rows"]:
+            row.update(among="all", model=None, terms=(), rows=None, readings=(), own_interval=())
         for part in filter(None, (result["trace"], result["trace"]["audit"])):
             part["notices"] = list(map(_notice, part["notices"]))
     return run

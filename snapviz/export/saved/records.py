@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snapviz.analysis.result import Result
-from snapviz.analysis.settings import Settings, checked_settings
+from snapviz.analysis.settings import Question, Settings, checked_settings
 from snapviz.analysis.source import Source
 from snapviz.data.limits import MAX_LEVELS
 from snapviz.data.notices import Notice
 from snapviz.data.table import Table
-from snapviz.effects.rows import Alternative, EffectRow
+from snapviz.effects.rows import Alternative, EffectRow, If, Reading
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.meek import MeekStep
 from snapviz.graph.mixed import Graph
@@ -37,7 +37,7 @@ def to_contents(run: Saved) -> dict[str, Any]:
 
 
 def from_contents(contents: dict[str, Any]) -> Saved:
-    settings = _built(Settings, knowledge=_built(Knowledge))(contents["settings"])
+    settings = _built(Settings, knowledge=_built(Knowledge), question=_built(Question))(contents["settings"])
     table, truth = _table(contents["table"]), _graph(contents["truth"])
     source = Source(table or truth, truth)
 
@@ -65,7 +65,7 @@ _graph, _notices = _built(Graph), _built(Notice)
 _table = _built(
     Table, notices=_notices, set_aside=lambda saved: {n: _notices(why) for n, why in saved.items()}
 )
-_rows = _built(EffectRow, alternatives=_built(Alternative))
+_rows = _built(EffectRow, alternatives=_built(Alternative), readings=_built(Reading, supposing=If))
 _audit = _built(
     AuditRecord,
     rounds=_built(AuditRound, added=_built(Recall), graph=_graph),
@@ -97,7 +97,7 @@ def _check_result(run: Result) -> None:
         _check_table(run.table)
     _check_trace(run.trace)
     _require((run.trace.alpha, run.trace.k) == (run.settings.alpha, run.settings.k), "settings")
-    _require(run.trace.knowledge == run.source.usable(run.settings.knowledge), "knowledge")
+    _require(run.trace.knowledge == run.source.usable(run.settings.all_knowledge), "knowledge")
     targets = set(run.settings.targets)
     _require(targets == set(run.trace.targets) and targets <= set(run.graph.nodes) <= set(names), "targets")
     _require(all({row.treatment, row.outcome} <= targets for row in run.rows), "effects")

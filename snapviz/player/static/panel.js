@@ -62,10 +62,12 @@ class Panel {
       const names = el("div.names", {}, ...ids.slice(0, MOST_IN_TRAY).map(chip), more);
       return ids.length ? [el("h4", {}, `${title} · ${figure(ids.length)}`), names] : [];
     };
+    const used = new Set(this.atEnd ? payload.used : []);
     const first = (ids) => ids.toSorted((a, b) => payload.targets.includes(b) - payload.targets.includes(a));
     this.groups.replaceChildren(
       ...group(this.atEnd ? "Kept" : "Still in play", first(found.filter((id) => !isOut(states[id])))),
-      ...group("Dropped", found.filter((id) => isOut(states[id]))),
+      ...group("Dropped, but adjusted for", found.filter((id) => used.has(id))),
+      ...group("Dropped", found.filter((id) => isOut(states[id]) && !used.has(id))),
       ...(found.length ? [] : [el("h4", {}, "No variable has such a name")]),
     );
   }

@@ -10,7 +10,8 @@ from snapviz.analysis.settings import MOST_TARGETS
 from snapviz.api.opening import DemoChoice
 from snapviz.api.run import Run
 from snapviz.data.prepare import prepare
-from snapviz.effects.rows import EffectRow, effect_rows
+from snapviz.effects.methods import effect_rows
+from snapviz.effects.rows import EffectRow
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.edges import Edge
 from snapviz.graph.formats.api import parse_graph, write_graph

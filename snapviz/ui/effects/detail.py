@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from snapviz.effects.identify.query import Query
-from snapviz.effects.rows import Alternative, EffectRow, compare_methods
+from snapviz.effects.methods import compare_methods
+from snapviz.effects.rows import Alternative, EffectRow
 from snapviz.export.tables import readable_effects
 from snapviz.ui.effects.figures import show_data, show_roles
 from snapviz.ui.effects.pairs import show_forest, show_pairs, show_table

@@ -6,7 +6,8 @@ import numpy as np
 import streamlit as st
 
 from snapviz.effects.identify.query import Query
-from snapviz.effects.rows import EffectRow, adjusted_rows, variance_ratio
+from snapviz.effects.methods import adjusted_rows, variance_ratio
+from snapviz.effects.rows import EffectRow
 from snapviz.experiments.papers import variance_ratios
 from snapviz.export.tables import to_csv
 from snapviz.ui.charts import GREY, new_chart, series, show_chart

@@ -9,7 +9,7 @@ import streamlit as st
 
 from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, standardised, to_frame
-from snapviz.explain.sentences import reading
+from snapviz.explain.sentences import sentence
 from snapviz.export.tables import readable_effects, to_csv
 from snapviz.ui.charts import BLUE, GREY, ORANGE, RED, chart_text, new_chart, show_chart
 from snapviz.ui.widgets import download, literal
@@ -53,13 +53,13 @@ def show_pairs(rows: Sequence[EffectRow], table: Table | None, key: str) -> None
         show_forest(labels, scaled[shown], axis, f"{key}-forest", unadjusted=True)
     frame = readable_effects(scaled[shown]).drop(columns=IN_THE_READING, errors="ignore")
     frame.insert(0, "Pair", labels)
-    frame["Reading"] = [f"{reading(row, table)} {row.doubt or ''}".strip() for row in rows[shown]]
+    frame["Reading"] = [f"{sentence(row, table)} {row.doubt or ''}".strip() for row in rows[shown]]
     show_table(frame)
 
 
 def effects_csv(rows: Sequence[EffectRow], scaled: Sequence[EffectRow], table: Table | None) -> str:
     """Return the numbers of `scaled`, with readings in the data's units."""
-    return to_csv(to_frame(scaled).assign(reading=[reading(row, table) for row in rows]))
+    return to_csv(to_frame(scaled).assign(reading=[sentence(row, table) for row in rows]))
 
 
 def show_table(frame: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from snapviz.effects.identify.query import Query, sound_part
 from snapviz.effects.rows import EffectRow
-from snapviz.explain.sentences import reading
+from snapviz.explain.sentences import sentence
 from snapviz.stats.fit import Learner
 from snapviz.ui.effects.basis import Basis, Choices, Learned, directed_here, undo
 from snapviz.ui.widgets import bound, literal
@@ -87,7 +87,7 @@ def answer_question(basis: Basis, pickers: st.delta_generator.DeltaGenerator) ->
 def show_answer(effect: Effect) -> None:
     basis, row = effect.basis, effect.row
     with st.container(key="headline"):
-        st.subheader(literal(reading(row, basis.table)), anchor=False)
+        st.subheader(literal(sentence(row, basis.table)), anchor=False)
         with st.container(gap="xxsmall"):
             if row.doubt:
                 st.markdown(f":orange[:material/help:] {literal(row.doubt)} The interval allows for it.")

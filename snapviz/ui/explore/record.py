@@ -73,7 +73,7 @@ def show_orders(run: Run) -> None:
 
 
 def show_fates(run: Run) -> None:
-    table = fates(run.trace)
+    table = fates(run.trace, run.uses)
     wanted = st.text_input(
         "Search the fates",
         key="fate-search",

@@ -8,8 +8,7 @@ import streamlit as st
 
 from snapviz.analysis.settings import Settings
 from snapviz.api.opening import Dataset
-from snapviz.api.run import Run
-from snapviz.api.run import run as run_on
+from snapviz.api.run import Run, run_with
 from snapviz.effects.rows import EffectRow
 from snapviz.ui.charts import new_chart, series, show_chart
 from snapviz.ui.jobs import Job, in_background
@@ -61,7 +60,7 @@ def _sweep(dataset: Dataset, settings: Settings, grid: Grid, job: Job[list[Point
     cells = list(product(grid.orders, grid.alphas))
     for done, (k, alpha) in enumerate(cells):
         job.progress.update(f"k = {order_text(k)}, α = {alpha:g}", done / len(cells))
-        run = run_on(dataset.source, **vars(replace(settings, k=k, alpha=alpha)), cancel=job.cancel)
+        run = run_with(dataset.source, replace(settings, k=k, alpha=alpha), cancel=job.cancel)
         job.partial.append(Point(k, alpha, len(run.trace.survivors), run.trace.tests, run.rows))
     return job.partial
 

@@ -1,0 +1,192 @@
+"""The effects of a search. The graph chooses how to estimate, not whether: docs/effects.md has the rules."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from snapviz.analysis.placement import place_columns
+from snapviz.analysis.rivals import Rivals
+from snapviz.analysis.settings import Settings
+from snapviz.analysis.source import Source
+from snapviz.data.table import Table
+from snapviz.effects.estimate.additions import Additions
+from snapviz.effects.estimate.estimator import Estimator
+from snapviz.effects.identify.estimands import Adjustment, NoEffect
+from snapviz.effects.identify.query import Query
+from snapviz.effects.methods import effect_rows, single_rows
+from snapviz.effects.rows import EffectRow, If, Reading
+from snapviz.errors import SnapvizError
+from snapviz.explain.fate import final_graph
+from snapviz.graph.mixed import Graph
+from snapviz.stats.fit import Learner
+from snapviz.trace.record import Trace
+from snapviz.words import listed, number
+
+MOVED = 0.5  # standard errors: a reading that moves the answer less is the same answer
+NARROWER = 0.8  # the optimal set is offered if its interval is at most this share as wide
+NAMED = 0.25  # a column is named if it moves the answer this share as far as the one that moves it most
+
+
+class Answers:
+    def __init__(self, table: Table | None, trace: Trace, settings: Settings) -> None:
+        self._table, self._trace, self._settings = table, trace, settings
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph on the variables that are kept."""
+        return final_graph(self._trace)
+
+    def rows(self, treatments: Sequence[str], outcome: str, method: str = "auto") -> list[EffectRow]:
+        table, audit, learner = self._table, self._trace.audit, self._settings.learner
+        if table is None or audit is None:
+            method = "optimal" if method == "auto" else method
+            return effect_rows(table, self.graph, treatments, outcome, method, learner)
+        return self._audited.rows(tuple(treatments), outcome, method)
+
+    @cached_property
+    def _audited(self) -> "_Audited":
+        assert self._table is not None
+        return _Audited(self._table, self._trace, self.graph, self._settings)
+
+
+class _Audited:
+    def __init__(self, table: Table, trace: Trace, graph: Graph, settings: Settings) -> None:
+        assert trace.audit is not None
+        self.table, self.trace, self.graph, self.settings = table, trace, graph, settings
+        self.rivals = Rivals(table, trace.audit, trace.knowledge)
+        self.timings = [trace.knowledge, Source(table).usable(settings.timing)]
+        # Where the search found all straight, least squares serves for the values that only widen.
+        self.linear, self.plain = (
+            trace.audit.score == "linear",
+            trace.audit.score in ("linear", "categorical"),
+        )
+
+    def rows(self, xs: tuple[str, ...], y: str, method: str) -> list[EffectRow]:
+        table, learner = self.table, self.settings.learner
+        if all(any(known.rules_out(x, y) for known in self.timings) for x in xs):
+            return single_rows(table, "no_path", Estimator(table).answer(NoEffect(xs, y, "knowledge")))
+        if method == "auto" and len(xs) == 1 and any(known.earlier(xs[0], y) for known in self.timings):
+            return self._in_known_order(xs[0], y)
+        rows = effect_rows(table, self.graph, xs, y, method, learner)
+        if method == "auto" and len(xs) == 1 and rows[0].status == "identified":
+            rows = self._unless_refused(rows)
+        # Adjustment is as noisy for a rival's faint path as for a strong one. G-regression is not.
+        other = "optimal" if method == "auto" and self.plain else method
+        precise = "g-regression" if other == "optimal" and self.linear else other
+        rows = self.rivals.covered(
+            rows, xs, y, lambda graph: effect_rows(table, graph, xs, y, precise, learner)
+        )
+        if rows[0].status == "no_path":
+            with suppress(SnapvizError):
+                rows = self._with_edge(rows, xs, y, Learner.FLEXIBLE if other == "auto" else learner)
+        return rows
+
+    def _in_known_order(self, x: str, y: str) -> list[EffectRow]:
+        """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
+        placed, question = place_columns(self.table, self.trace, self.timings, x, y), self.settings.question
+        treated = question and question.among == "treated" and (x, y) == self.settings.targets[:2]
+        optimal = self._parents([y, *Query(self.graph, x, y).causal_nodes]) & placed.safe
+        # A cause of x that is confirmed to reach y only through it would only add noise.
+        idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
+        safe = placed.safe - idle
+        rows = self._adjusting(x, y, safe, "safe set", "treated" if treated else None)
+        near = Additions(self.table, x, y, safe)
+        near = near if near.has_room(()) else Additions(self.table, x, y, self._parents([x, y]) & safe)
+        readings = [
+            (If.BEFORE, placed.mediating, safe | placed.mediating),
+            (If.AFTER, placed.tied, safe - placed.tied),
+        ]
+        for supposing, columns, covariates in readings:
+            if columns and (others := self._other(rows, covariates)) and any(map(_moves, rows, others)):
+                ranker = (
+                    near
+                    if supposing is If.BEFORE
+                    else Additions(self.table, x, y, self._parents([x, y]) & covariates)
+                )
+                names = _foremost(ranker.ranked(columns))
+                rows = [_covering(*pair, supposing, names) for pair in zip(rows, others, strict=True)]
+        left_out = tuple(sorted((self._parents([x]) & safe) - optimal))
+        if left_out and not rows[0].readings and (narrow := self._other(rows, optimal)):
+            rows = [_offering(*pair, left_out) for pair in zip(rows, narrow, strict=True)]
+        return rows
+
+    def _unless_refused(self, rows: list[EffectRow]) -> list[EffectRow]:
+        """The optimal set rests on edges being exactly absent. If not, take every safe column."""
+        x, y, used = rows[0].treatment, rows[0].outcome, frozenset(rows[0].adjustment_set or ())
+        placed, additions = (
+            place_columns(self.table, self.trace, self.timings, x, y),
+            Additions(self.table, x, y, used),
+        )
+        more = placed.safe - placed.tied - used
+        more = more if additions.has_room(more) else more.intersection(self.graph.nodes)
+        if additions.has_room(more) and additions.matter(more):
+            with suppress(SnapvizError):
+                return self._adjusting(x, y, used | more, "safe set")
+        return rows
+
+    def _with_edge(
+        self, rows: list[EffectRow], xs: tuple[str, ...], y: str, learner: Learner
+    ) -> list[EffectRow]:
+        """A missing edge is weak evidence, so cover what a direct edge would give."""
+        dag = self.graph.any_dag()
+        covariates = (
+            (dag.parents(y) | (self._parents(xs) - dag.descendants(y))).difference(xs)
+            if y in dag.ancestors(xs)
+            else dag.parents(y)
+        )
+        edged = single_rows(
+            self.table,
+            "identified",
+            Estimator(self.table, learner).answer(Adjustment(xs, y, "optimal", covariates)),
+        )
+        return [
+            row.stretched(other.ci_low or 0, other.ci_high or 0, as_reading(other, If.EDGE))
+            for row, other in zip(rows, edged, strict=True)
+        ]
+
+    def _adjusting(
+        self, x: str, y: str, covariates: frozenset[str], method: str, among: str | None = None
+    ) -> list[EffectRow]:
+        answer = Estimator(self.table, Learner.FLEXIBLE, among).answer(
+            Adjustment((x,), y, method, covariates)
+        )
+        return single_rows(self.table, "identified", answer)
+
+    def _other(self, rows: list[EffectRow], covariates: frozenset[str]) -> list[EffectRow]:
+        """The same effect, for the same people, by another set. No rows if the data cannot bear that set."""
+        with suppress(SnapvizError):
+            return self._adjusting(rows[0].treatment, rows[0].outcome, covariates, "", rows[0].among)
+        return []
+
+    def _parents(self, nodes: Iterable[str]) -> frozenset[str]:
+        return frozenset().union(*map(self.graph.parents, nodes))
+
+
+def as_reading(row: EffectRow, supposing: If, columns: tuple[str, ...] = ()) -> Reading:
+    assert row.estimate is not None and row.ci_low is not None and row.ci_high is not None
+    return Reading(supposing, columns, row.estimate, row.ci_low, row.ci_high)
+
+
+def _moves(row: EffectRow, other: EffectRow) -> bool:
+    return abs((other.estimate or 0) - (row.estimate or 0)) > MOVED * (row.se or 0)
+
+
+def _foremost(moves: dict[str, float]) -> tuple[str, ...]:
+    return tuple(name for name, move in moves.items() if move >= NAMED * max(moves.values()))
+
+
+def _covering(row: EffectRow, other: EffectRow, supposing: If, columns: tuple[str, ...]) -> EffectRow:
+    reading = as_reading(other, supposing, columns)
+    doubt = (
+        f"If {listed(columns, most=3)} came {supposing} {row.treatment}, it is {number(reading.estimate)}."
+    )
+    return replace(
+        row.stretched(reading.ci_low, reading.ci_high, reading), doubt=f"{row.doubt or ''} {doubt}".strip()
+    )
+
+
+def _offering(row: EffectRow, narrow: EffectRow, columns: tuple[str, ...]) -> EffectRow:
+    if (narrow.se or 0) > NARROWER * (row.se or 0):
+        return row
+    return replace(row, readings=(*row.readings, as_reading(narrow, If.OPTIMAL, columns)))

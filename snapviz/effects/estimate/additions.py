@@ -1,0 +1,68 @@
+"""What adding columns to an adjustment would do, if all is linear. It reads only correlations."""
+
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.special import fdtrc
+
+from snapviz.data.prepare.indicators import expanded_moments, widths_of
+from snapviz.data.table import Table
+from snapviz.stats.least_squares import ROUNDING, LeastSquares
+
+# A smaller set is refused at this level, or if the two estimates differ by this many standard errors.
+LEVEL, MOST_ERRORS = 0.01, 2.6
+ROWS_A_TERM = 3  # with fewer, a regression says too little to refuse anything
+
+_moments: WeakKeyDictionary[Table, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
+
+
+class Additions:
+    """The regression of an outcome on a treatment and a `base` set, and on that set with more."""
+
+    def __init__(self, table: Table, treatment: str, outcome: str, base: Iterable[str]) -> None:
+        if table not in _moments:
+            owners = np.repeat(np.arange(len(table.names)), widths_of(table.levels))
+            _moments[table] = expanded_moments(table)[2], owners
+        self._table, (self._correlation, self._owners) = table, _moments[table]
+        self._x, self._y, self._base = self._terms([treatment]), self._terms([outcome]), self._terms(base)
+
+    def has_room(self, more: Iterable[str]) -> bool:
+        return ROWS_A_TERM * (len(self._x + self._base + self._terms(more)) + 1) <= self._table.rows
+
+    def matter(self, more: Iterable[str]) -> bool:
+        """Say whether these columns help to predict the outcome, or move the estimate (Hausman 1978)."""
+        if not (terms := self._terms(more)):
+            return False
+        (narrow, spread, left, spare), (wide, wider, less, fewer) = self._fit([]), self._fit(terms)
+        if spare == fewer:
+            return False
+        gain = (left - less).clip(0) / (spare - fewer) / (less / fewer)
+        noise = np.outer((wider - spread).clip(ROUNDING), less / fewer)
+        moved = ((wide - narrow) ** 2 > MOST_ERRORS**2 * noise).any()
+        return bool(moved or fdtrc(spare - fewer, fewer, gain).min() < LEVEL / len(gain))
+
+    def ranked(self, candidates: Iterable[str]) -> dict[str, float]:
+        """Return how far each alone moves the estimate, in standard deviations, the furthest first."""
+        start, names = self._fit([])[0], sorted(candidates)
+        moves = {name: float(np.abs(self._fit(self._terms([name]))[0] - start).max()) for name in names}
+        return dict(sorted(moves.items(), key=lambda item: -round(item[1], 9)))
+
+    def _terms(self, names: Iterable[str]) -> list[int]:
+        return np.flatnonzero(np.isin(self._owners, list(map(self._table.index, names)))).tolist()
+
+    def _fit(self, more: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+        """Return the treatment's slopes and their spreads, the variance left, and its degrees of freedom."""
+        given, count = self._x + self._base + more, len(self._x)
+        solver, cross = (
+            LeastSquares(self._correlation[np.ix_(given, given)]),
+            self._correlation[np.ix_(given, self._y)],
+        )
+        slopes = solver.slopes(cross)
+        left = (1 - (slopes * cross).sum(axis=0)).clip(ROUNDING)
+        return (
+            slopes[:count],
+            (solver.whitener[:count] ** 2).sum(axis=1),
+            left,
+            self._table.rows - solver.rank - 1,
+        )

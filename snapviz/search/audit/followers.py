@@ -1,0 +1,5 @@
+"""x"""
+
+
+def followers(table, trace, nodes):
+    return frozenset()

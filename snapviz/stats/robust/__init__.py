@@ -1,0 +1,1 @@
+"""The default effect estimator: arrays in, arrays out."""

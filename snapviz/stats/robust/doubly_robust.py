@@ -1,0 +1,308 @@
+"""The average effect of a treatment, by augmented inverse probability weighting or a partially linear slope.
+
+The outcome is regressed on the terms that predict it and on those that predict the treatment (double
+selection: Belloni, Chernozhukov and Hansen 2014), and its residuals are reweighted by the propensity.
+Given the terms, the estimate is a weighted sum of the outcomes, and its variance follows from that.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, stdtrit
+
+from snapviz.stats.robust.learner import Learner, Model
+from snapviz.stats.robust.least_squares import least_squares, sums_by
+from snapviz.stats.robust.terms import Dictionary, Term
+
+# Terms and propensities are learned on so many rows. What they miss there biases by under half an error.
+MOST_LEARNING_ROWS = 20_000
+# The regression takes so many rows at a time, so that its design is never held whole.
+BLOCK_ROWS = 20_000
+# A row is left out if its filled-in cells stand for more than this share of what could be explained,
+MOST_HIDDEN = 0.1
+# but the least affected stay: this share of the rows, and this many for each line.
+FEWEST_KEPT, ROWS_A_LINE = 0.2, 5
+# An average is out of reach if, for this share of its population together, an arm expects under one row.
+MOST_UNMATCHED = 2 / 3
+CAP = 1.0
+
+Population = Literal["all", "treated", "untreated", "overlap"]
+
+
+class NotEstimableError(ValueError):
+    """The rows cannot show the effect. `reason` is "constant", "fixed" or "rows"."""
+
+    def __init__(self, reason: Literal["constant", "fixed", "rows"], text: str) -> None:
+        super().__init__(text)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Effects by contrast and outcome. In a term, the column after the covariates is the treatment."""
+
+    estimates: np.ndarray  # contrasts x outcomes
+    influence: np.ndarray  # rows x contrasts x outcomes
+    errors: np.ndarray  # the root of the sum of squared influence, summed within clusters first
+    degrees_of_freedom: np.ndarray  # for each contrast
+    among: Population
+    unmatched: float  # the share of the population asked about that has no like in some arm
+    used: np.ndarray  # False for a row of no weight, or one left out for its gaps
+    terms: list[Term]  # all that were adjusted for
+    outcome_terms: list[Term]  # those that were found to predict an outcome; with the treatment, its effect
+    treatment_terms: list[Term]
+    grouped: list[int]  # columns that were found to act as groups
+    components: int  # principal components that stood in for the lines, if those were too many
+    propensities: np.ndarray | None  # rows x levels
+    balancing_weights: np.ndarray | None  # they add up to one in each arm
+
+    def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        reach = stdtrit(self.degrees_of_freedom, (1 + level) / 2)[:, None] * self.errors
+        return self.estimates - reach, self.estimates + reach
+
+
+def doubly_robust(
+    outcomes: np.ndarray,
+    treatment: np.ndarray,
+    arms: int,
+    covariates: np.ndarray,
+    levels: Sequence[int],
+    observed: np.ndarray | None = None,
+    among: Literal["all", "treated"] = "all",
+    weights: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
+) -> Effects:
+    """Estimate the effect of each of `arms` levels against the first or, if `arms` is 0, of one unit.
+
+    `levels` is 0 for a continuous covariate. Cells that were not `observed` must hold draws given the
+    rest of their row. The treated are those at any level but the first; a slope ignores `among`.
+    Where the population asked about is out of reach, the result's `among` names another.
+    """
+    count = len(treatment)
+    outcomes, treatment = np.asarray(outcomes, float).reshape(count, -1), np.asarray(treatment, float)
+    covariates = np.asfortranarray(covariates, float).reshape(count, len(levels))
+    weights = np.ones(count) if weights is None else weights / np.mean(weights)
+    clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    dictionary = Dictionary(covariates, levels, treatment, arms)
+    codes = treatment.astype(int) if arms else np.zeros(count, int)
+
+    def learn(used: np.ndarray) -> tuple[Learner, list[Model], list[Model]]:
+        if refusal := _refusal(treatment, arms, used, clusters):
+            raise refusal
+        learner = Learner(dictionary, _sample(dictionary, outcomes, codes, used), weights, clusters)
+        targets = [(codes == arm) * 1.0 for arm in range(int(arms == 2), arms)] or [treatment]
+        causes = [learner.learn(target, [], logistic=arms > 0) for target in targets]
+        return learner, causes, [learner.learn(outcome, dictionary.doses) for outcome in outcomes.T]
+
+    used, hidden = weights > 0, np.zeros(count)
+    learner, causes, responses = learn(used)
+    if observed is not None:
+        hidden = _hidden(observed, causes, responses)
+        fewest = max(FEWEST_KEPT * used.sum(), ROWS_A_LINE * (len(learner.lines or levels) + ROWS_A_LINE))
+        kept = used & (hidden <= max(MOST_HIDDEN, np.sort(hidden[used])[: int(fewest)][-1]))
+        if (kept != used).any() and not _refusal(treatment, arms, kept, clusters):
+            used = kept
+            learner, causes, responses = learn(used)
+
+    population: Population = "all"
+    target, unmatched, propensities, balancing = weights, 0.0, None, None
+    if arms:
+        propensities = _propensities(learner, causes, codes, weights * used)
+        population, unmatched, tilt = _population(propensities[used], weights[used], among)
+        tilts = _tilts(propensities)
+        target = weights * {"treated": codes > 0, "untreated": codes == 0}.get(population, tilts[population])
+        balancing = _balancing(
+            tilts[population] / propensities[np.arange(count), codes], codes, weights * used
+        )
+
+    outcome_terms, treatment_terms = ([t for m in models for t in m.found] for models in (responses, causes))
+    grouped = sorted({column for model in causes + responses for column in model.grouped})
+    terms = dictionary.completed(outcome_terms + treatment_terms, grouped, learner.rows)
+    signs = (codes[:, None] == np.arange(1, arms)) * 1.0 - (codes == 0)[:, None]
+    contrasts = np.zeros((count, 1)) if balancing is None else signs * balancing[:, None]
+    estimates, noise, spread, freedom = _augmented(
+        learner, terms, outcomes, weights * used, target / target.sum(), contrasts, clusters
+    )
+    # A draw hides its row's share of the information, and adds as much noise again (Rubin 1987).
+    influence = noise * np.sqrt(1 + 2 * hidden)[:, None, None] + spread
+    flat = influence.reshape(count, -1)
+    sums = flat if clusters is None else sums_by(clusters, flat, clusters.max() + 1)
+    return Effects(
+        estimates=estimates,
+        influence=influence,
+        errors=np.linalg.norm(sums, axis=0).reshape(estimates.shape),
+        degrees_of_freedom=freedom,
+        among=population,
+        unmatched=unmatched,
+        used=used,
+        terms=terms,
+        outcome_terms=sorted(set(outcome_terms)),
+        treatment_terms=sorted(set(treatment_terms)),
+        grouped=grouped,
+        components=learner.components.shape[1],
+        propensities=propensities,
+        balancing_weights=balancing,
+    )
+
+
+def _refusal(
+    treatment: np.ndarray, arms: int, used: np.ndarray, clusters: np.ndarray | None
+) -> NotEstimableError | None:
+    sizes = np.bincount(treatment[used].astype(int), minlength=arms) if arms else used.sum(keepdims=True) - 1
+    if sizes.min() < 2 or (clusters is not None and not np.ptp(clusters[used])):
+        return NotEstimableError("rows", "Too few rows or clusters are left to tell an effect from noise.")
+    if not np.ptp(treatment[used]):
+        return NotEstimableError("constant", "The treatment never varies in these rows.")
+    return None
+
+
+def _sample(dictionary: Dictionary, outcomes: np.ndarray, codes: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Choose the rows to learn on, whatever their order. A rare arm keeps all of its own."""
+    rows = np.flatnonzero(used)
+    if len(rows) <= MOST_LEARNING_ROWS:
+        return rows
+    columns = zip([*dictionary.values, *outcomes.T], [*dictionary.means, *outcomes.mean(axis=0)], strict=True)
+    # The key is a row's distance from the centre, so evenly spaced rows are a stratified sample.
+    key = sum((column[rows] - mean) ** 2 / (column.var() or 1) for column, mean in columns)
+    rows = rows[np.argsort(key)]
+    arms = [rows[codes[rows] == arm] for arm in range(codes.max() + 1)]
+    most = MOST_LEARNING_ROWS // len(arms)
+    return np.sort(
+        np.concatenate([a[np.linspace(0, len(a) - 1, min(len(a), most)).astype(int)] for a in arms])
+    )
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)]
+
+
+def _hidden(observed: np.ndarray, causes: list[Model], responses: list[Model]) -> np.ndarray:
+    """Return, for each row, about what share of its information on the effect rests on filled-in cells."""
+    seen = np.ones(len(observed))
+    for column in np.flatnonzero(~observed.all(axis=0)).tolist():
+        for models in (causes, responses):
+            seen[~observed[:, column]] *= 1 - max(model.share_explained(column) for model in models)
+    return 1 - seen
+
+
+def _propensities(
+    learner: Learner, causes: list[Model], codes: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Return each level's chance, from a model of it against the rest, undoing the sample's shares."""
+    odds = np.column_stack(
+        [
+            np.concatenate(
+                [learner.design(m.terms, rows) @ m.solution.coefficients for rows in _blocks(len(codes))]
+            )
+            for m in causes
+        ]
+    )
+    chances = expit(np.hstack([-odds, odds]) if len(causes) == 1 else odds).clip(1e-12)
+    chances *= np.bincount(codes, weights) / np.bincount(codes[learner.rows], weights[learner.rows])
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def _tilts(propensities: np.ndarray) -> dict[Population, np.ndarray]:
+    """Return how much each row stands for in each population (Li, Morgan and Zaslavsky 2018)."""
+    return {
+        "all": np.ones(len(propensities)),
+        "treated": propensities[:, 1:].sum(axis=1),
+        "untreated": propensities[:, 0],
+        "overlap": 1 / (1 / propensities).sum(axis=1),
+    }
+
+
+def _population(
+    propensities: np.ndarray, weights: np.ndarray, among: Population
+) -> tuple[Population, float, None]:
+    """Return the first population within reach, and the unmatched share of the one asked about.
+
+    The unmatched are the rows least likely to be in an arm, as many as together expect less than one
+    row in it. Their outcome under that arm can only be extrapolated.
+    """
+    order = np.argsort(propensities, axis=0)
+    alone = np.zeros(len(weights), bool)
+    for chances, rows in zip(propensities.T, order.T, strict=True):
+        alone |= chances < chances[
+            rows[np.searchsorted(chances[rows].cumsum(), min(5, chances.sum() / 20))]
+        ] * (1 - 1e-9)
+    shares = {name: np.average(alone, weights=weights * tilt) for name, tilt in _tilts(propensities).items()}
+    others: list[Population] = ["treated", "untreated"] if among == "all" else []
+    within = [
+        name for name in [among, *sorted(others, key=shares.__getitem__)] if shares[name] < MOST_UNMATCHED
+    ]
+    return within[0] if within else "overlap", float(shares[among]), None
+
+
+def _balancing(ratios: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Normalise weights within arms, each ratio cut at the mean times the root of the rows (Ionides 2008)."""
+    means = np.bincount(codes, weights * ratios) / np.bincount(codes, weights)
+    cut = weights * np.minimum(ratios, (means * CAP * np.sqrt(np.bincount(codes, weights > 0)))[codes])
+    return cut / np.bincount(codes, cut)[codes]
+
+
+def _augmented(
+    learner: Learner,
+    terms: list[Term],
+    outcomes: np.ndarray,
+    weights: np.ndarray,
+    target: np.ndarray,
+    contrasts: np.ndarray,
+    clusters: np.ndarray | None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Average the regression's effects over `target`, and add its residuals weighted by `contrasts`.
+
+    Return the estimates, each row's influence through its noise and through its own effect, and the
+    degrees of freedom. Residuals are scaled up for leverage as in HC2, a cluster's all together.
+    """
+    dictionary, (count, width) = learner.dictionary, outcomes.shape
+    terms, roots, blocks = [(), *dictionary.doses, *terms], np.sqrt(weights)[:, None], _blocks(count)
+    targets = np.hstack([(outcomes - outcomes.mean(axis=0)) * roots, contrasts / np.where(roots, roots, 1)])
+    whole = [learner.design(terms, blocks[0]) * roots] if len(blocks) == 1 else []
+
+    def designs() -> Iterator[np.ndarray]:
+        yield from whole or (learner.design(terms, rows) * roots[rows] for rows in blocks)
+
+    coefficients, root = least_squares(zip(designs(), (targets[rows] for rows in blocks), strict=True))
+    goals, effects = np.zeros((len(root), len(dictionary.doses))), []
+    unit = 1 if dictionary.doses[0][0].shape == "equals" else dictionary.scales[-1]
+    for goal, (dose,) in zip(goals.T, dictionary.doses, strict=True):
+        own = [i for i, term in enumerate(terms) if dose in term]
+        modifiers = (
+            dictionary.design([dictionary.without_treatment(terms[i]) for i in own], slice(None)) / unit
+        )
+        goal[own] = target @ modifiers
+        effects.append(modifiers @ coefficients[own, :width])
+
+    # An estimate is the sum of `levers` times the weighted outcomes.
+    residuals, levers, reached = np.empty_like(targets), np.empty_like(contrasts), np.zeros_like(goals)
+    labels = np.arange(count) if clusters is None else clusters
+    hats = np.zeros((labels.max() + 1, len(goals.T)))
+    pooled = np.zeros((len(goals.T), 0 if clusters is None else len(hats), root.shape[1]))
+    for rows, design in zip(blocks, designs(), strict=True):
+        basis = design @ root
+        residuals[rows] = targets[rows] - design @ coefficients
+        levers[rows] = residuals[rows, width:] + basis @ (root.T @ goals)
+        reached += design.T @ levers[rows]
+        if clusters is None:
+            hats[rows] = np.einsum("ij,ij->i", basis, basis)[:, None]
+        else:
+            for sums, lever in zip(pooled, levers[rows].T, strict=True):
+                sums += sums_by(clusters[rows], basis * lever[:, None], len(hats))
+    if np.abs(reached - goals).max() > 1e-3 * np.abs(goals).max():
+        raise NotEstimableError(
+            "fixed", "The covariates fix the treatment, so their effects cannot be told apart."
+        )
+    shares = sums_by(labels, levers**2, len(hats))
+    if clusters is not None:
+        hats = np.einsum("kij,kij->ik", pooled, pooled) / (shares + np.finfo(float).tiny)
+    noise = (levers / np.sqrt((1 - hats[labels]).clip(1e-6)))[:, :, None] * residuals[:, None, :width]
+    spread = target[:, None, None] * np.stack([effect - target @ effect for effect in effects], axis=1)
+    # Satterthwaite's count of the rows or clusters that carry the estimate.
+    carrying = shares.sum(axis=0) ** 2 / (shares**2).sum(axis=0)
+    spare = np.count_nonzero(weights) - root.shape[1]
+    if spare < 1:
+        raise NotEstimableError("rows", "Too few rows are left to tell an effect from noise.")
+    return levers.T @ targets[:, :width], noise, spread, np.clip(carrying - 1, 1, spare)

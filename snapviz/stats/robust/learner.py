@@ -1,0 +1,283 @@
+"""Learning a regression or a propensity: every line, plus the terms that forward selection finds.
+
+Terms grow by one factor at a time, as in MARS (Friedman 1991). One enters if its robust z² is over
+2 ln (the number of candidates), so that noise seldom buys one.
+"""
+
+from dataclasses import dataclass
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from snapviz.stats.robust.least_squares import Solution, least_squares
+from snapviz.stats.robust.scan import Scan
+from snapviz.stats.robust.terms import ROOM, Dictionary, Factor, Term, times
+
+# Each round scans once and may add many terms. Later rounds find little, and each costs as much.
+MOST_ROUNDS = 10
+# Covariate factors in one term; with the treatment there may be one more.
+MOST_FACTORS = 3
+# The lines closest to the target may be multiplied by any factor, though they show nothing alone.
+MOST_LINE_PARENTS, ROWS_A_LINE_PARENT = 24, 15
+# A column's knots are so alike that they count as this many candidates.
+CANDIDATES_A_COLUMN = 50
+# A round ends when so many terms in a row fail the robust test.
+PATIENCE = 8
+# A term that the model leaves less than this share of is too nearly a copy to test.
+NOVEL = 1e-6
+# The least ridge on log odds, a prior standard deviation of 4. It keeps separation finite.
+LEAST_PENALTY = 1 / 16
+# Newton's method stops when a step moves the log odds by less than this, in weighted mean square.
+SETTLED, MOST_STEPS = 1e-3, 25
+KEEP = 0.5
+CANDIDATES_A_LINE = 5
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted model. `terms` are those of `coefficients`, after which come the principal components."""
+
+    terms: list[Term]
+    found: list[Term]
+    grouped: list[int]
+    solution: Solution
+    noise: float  # the sum of squared residuals, weighted
+
+    def share_explained(self, column: int) -> float:
+        """Return what a column's terms explain, as a share of what the other columns leave."""
+        own = [i for i, term in enumerate(self.terms) if any(f.column == column for f in term)]
+        if not own:
+            return 0.0
+        root, coefficients = self.solution.root[own], self.solution.coefficients[own]
+        explained = np.sum((least_squares([(root.T, root[0])]).root.T @ coefficients) ** 2)
+        return float(explained / (explained + self.noise + np.finfo(float).tiny))
+
+
+class _Fit(NamedTuple):
+    """A weighted least squares; for a propensity, the last step of Newton's method."""
+
+    design: np.ndarray  # times `roots`, as the residuals are
+    residuals: np.ndarray
+    roots: np.ndarray  # of the weights
+    solution: Solution
+    fitted: np.ndarray
+
+
+class Learner:
+    """Learns any number of targets on the same rows."""
+
+    def __init__(
+        self, dictionary: Dictionary, rows: np.ndarray, weights: np.ndarray, clusters: np.ndarray | None
+    ) -> None:
+        self.dictionary, self.rows, self.scan = dictionary, rows, Scan(dictionary, rows)
+        self.weights = weights[rows] / weights[rows].mean()
+        self.clusters = None if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
+        self.lines, self.components = dictionary.lines(len(rows))
+
+    def design(self, terms: list[Term], rows: np.ndarray | slice) -> np.ndarray:
+        design = self.dictionary.design(terms, rows)
+        return np.hstack([design, self.components[rows]]) if self.components.size else design
+
+    def learn(self, target: np.ndarray, doses: list[Term], logistic: bool = False) -> Model:
+        """Model a target, given the treatment's `doses` if it is an outcome. Their effects may vary."""
+        target = target[self.rows] if logistic else target[self.rows] - target[self.rows].mean()
+        arms = [dose for dose in doses if dose[0].shape == "equals"]
+        leads = self._leads(target)
+        found: list[Term] = []
+        grouped: list[int] = []
+        shrinkage: dict[int, float] = {}
+        fit, tried = None, set()
+        for turn in range(MOST_ROUNDS + 1):
+            groups = [term for column in grouped for term in self.dictionary.groups(column)]
+            fixed = [(), *doses, *self.lines, *groups]
+            design = self.design(fixed + found, self.rows)
+            if logistic:
+                # The lines share a penalty, and so do each column's groups. The rest have the least.
+                families = [-2, *[-1] * len(self.lines), *(term[0].column for term in groups)]
+                families += [-2] * len(found) + [-1] * self.components.shape[1]
+                fit = self._logistic(design, target, np.array(families), shrinkage, fit)
+            else:
+                fit = self._linear(design, target, self.weights, 0.0)
+            terms, noise = fixed + found, float(fit.residuals @ fit.residuals)
+            room = ROOM * len(target) - (design.shape[1] if self.components.size else len(groups + found))
+            room = min(room, (len(target) - design.shape[1]) / 2)
+            if turn == MOST_ROUNDS or room < 1 or not self.scan.columns or noise <= 1e-14 * target @ target:
+                break
+            pulls = fit.residuals * fit.roots
+            usual = 1.0 if logistic else noise / (len(target) - fit.solution.root.shape[1])
+            spread = (pulls**2 + usual * fit.roots**2) / 2
+            if new := [j for j in self.scan.groups(pulls, spread, self.clusters, room) if j not in grouped]:
+                grouped += new
+                found = [
+                    term
+                    for term in found
+                    if doses and len(term) > 1 or all(f.column not in new for f in term)
+                ]
+                continue
+            barred = [] if doses else grouped
+            parents = self._parents(found, [*arms, *(line for line in leads if line[0].column not in barred)])
+            bars = np.array([self._bar((*parent, Factor(0)), len(parents)) for parent in parents])
+            listed = self.scan.shortlist(parents, pulls, spread, bars, barred)
+            plain = [term for term in found if term == self.dictionary.without_treatment(term)]
+            listed += [times(term, *arm) for term in plain for arm in arms]
+            candidates = sorted(set(listed) - set(terms) - tried)
+            entering = self._forward(fit, candidates, len(parents), usual, logistic, room)
+            if not entering:
+                break
+            # An effect varies with a term only if the product matters beside the term itself.
+            entering += [self.dictionary.without_treatment(term) for term in entering]
+            found = list(dict.fromkeys(found + [term for term in entering if term not in fixed]))
+            kept = self._backward(fit, target, fixed, found, logistic)
+            tried |= set(found) - set(kept)
+            found = kept
+        return Model(terms, found, grouped, fit.solution, noise)
+
+    def _leads(self, target: np.ndarray) -> list[Term]:
+        lines: list[Term] = [(Factor(column),) for column in self.dictionary.varying]
+        count = min(MOST_LINE_PARENTS, len(target) // ROWS_A_LINE_PARENT)
+        if len(lines) <= count:
+            return lines
+        closeness = np.abs(
+            (self.weights * (target - target.mean())) @ self.dictionary.design(lines, self.rows)
+        )
+        bar = np.sort(closeness)[-count - 1] * (1 + 1e-6)
+        return [line for line, close in zip(lines, closeness, strict=True) if close > bar]
+
+    def _parents(self, found: list[Term], always: list[Term]) -> list[Term]:
+        """List what may gain a factor: the terms found, with one factor less, or with lines for factors."""
+        shorter = [term[:i] + term[i + 1 :] for term in found for i in range(len(term))]
+        straight = [
+            times((), *(Factor(f.column) for f in self.dictionary.without_treatment(t))) for t in found
+        ]
+        parents = dict.fromkeys(
+            [(), *always, *found, *shorter, *(term for term in straight if len(term) > 1)]
+        )
+        return [term for term in parents if len(self.dictionary.without_treatment(term)) < MOST_FACTORS]
+
+    def _bar(self, term: Term, parents: int) -> float:
+        """Return the z² to beat. Products and knots are more numerous than lines, so they need more."""
+        factors = self.dictionary.without_treatment(term)
+        knots = (
+            CANDIDATES_A_COLUMN if any(factor.shape != "line" for factor in factors) else CANDIDATES_A_LINE
+        )
+        return 2 * log(knots * len(self.scan.columns) * (parents if len(factors) > 1 else 1))
+
+    def _forward(
+        self, fit: _Fit, candidates: list[Term], parents: int, usual: float, logistic: bool, room: float
+    ) -> list[Term]:
+        """Take candidates one at a time, each given the model and those taken before it."""
+        if not candidates:
+            return []
+        columns = self.dictionary.design(candidates, self.rows) * fit.roots[:, None]
+        sizes = np.einsum("ij,ij->j", columns, columns) + np.finfo(float).tiny
+        root = fit.solution.root
+        columns -= ((columns.T @ fit.design) @ root @ root.T @ fit.design.T).T
+        squares, products, residuals = columns.T @ columns, fit.residuals @ columns, fit.residuals.copy()
+        bars = np.array([self._bar(term, parents) for term in candidates])
+        mixtures, untried = np.eye(len(candidates)), np.ones(len(candidates), bool)
+        failures = 0
+        taken: list[Term] = []
+        while failures < PATIENCE and len(taken) + 1 <= room:
+            left = squares.diagonal() / sizes
+            untried &= left > NOVEL
+            # Of terms that add the same, such as a hinge and its mirror, the one least like the model wins.
+            gains = products**2 / np.where(untried, squares.diagonal(), np.inf) * (1 + 1e-4 * left) / bars
+            best = int(gains.argmax())
+            if gains[best] <= usual:
+                break
+            column = columns @ mixtures[:, best]
+            untried &= gains < gains[best] * (1 - 2e-4)
+            if products[best] ** 2 <= bars[best] * self._variance(column * residuals):
+                failures += 1
+                continue
+            taken.append(candidates[best])
+            slopes, failures = squares[best] / squares[best, best], 0
+            residuals -= column * products[best] / squares[best, best]
+            usual = (
+                usual
+                if logistic
+                else max(usual - products[best] ** 2 / squares[best, best] / len(column), NOVEL * usual)
+            )
+            products = products - slopes * products[best]
+            mixtures -= np.outer(mixtures[:, best], slopes)
+            squares = squares - np.outer(squares[best], slopes)
+        return taken
+
+    def _backward(
+        self, fit: _Fit, target: np.ndarray, fixed: list[Term], found: list[Term], logistic: bool
+    ) -> list[Term]:
+        """Drop, one at a time, the terms that later ones have made idle."""
+        design = self.design(fixed + found, self.rows) * fit.roots[:, None]
+        working = fit.fitted * fit.roots + fit.residuals
+        penalties = np.full(design.shape[1], LEAST_PENALTY if logistic else NOVEL)
+        coefficients, root = least_squares([(design, working)], penalties)
+        noise = 1 if logistic else np.mean((working - design @ coefficients) ** 2)
+        own = slice(len(fixed), len(fixed) + len(found))
+        coefficients, inverse, kept = coefficients[own], root[own] @ root[own].T, dict(enumerate(found))
+        bar = KEEP * self._bar((), 1) * noise
+        while kept:
+            needed = {
+                base for term in kept.values() if (base := self.dictionary.without_treatment(term)) != term
+            }
+            losses = {i: coefficients[i] ** 2 / (inverse[i, i] or 1) for i in kept if kept[i] not in needed}
+            worst = min(losses, key=losses.__getitem__)
+            if losses[worst] > bar:
+                break
+            slopes = inverse[worst] / (inverse[worst, worst] or 1)
+            coefficients = coefficients - slopes * coefficients[worst]
+            inverse = inverse - np.outer(inverse[worst], slopes)
+            del kept[worst]
+        return list(kept.values())
+
+    def _variance(self, scores: np.ndarray) -> float:
+        """Return the variance of a sum of scores, by rows or by clusters, whichever is more."""
+        if self.clusters is None:
+            return float(scores @ scores)
+        sums = np.bincount(self.clusters, scores - scores.mean())
+        return float(max(scores @ scores, sums @ sums * len(sums) / max(len(sums) - 1, 1)))
+
+    @staticmethod
+    def _linear(
+        design: np.ndarray, target: np.ndarray, weights: np.ndarray, penalties: np.ndarray | float
+    ) -> _Fit:
+        roots = np.sqrt(weights)
+        weighted = design * roots[:, None]
+        solution = least_squares([(weighted, target * roots)], penalties)
+        fitted = design @ solution.coefficients
+        return _Fit(weighted, (target - fitted) * roots, roots, solution, fitted)
+
+    def _logistic(
+        self,
+        design: np.ndarray,
+        target: np.ndarray,
+        families: np.ndarray,
+        shrinkage: dict[int, float],
+        start: _Fit | None,
+    ) -> _Fit:
+        """Fit a ridge logistic regression, updating each family's penalty in `shrinkage` (MacKay 1992)."""
+        share = np.average(target, weights=self.weights)
+        odds = start.fitted if start else np.full(len(target), np.log(share / (1 - share)))
+        members = {family: families == family for family in set(families.tolist()) - {-2}}
+        for _ in range(MOST_STEPS):
+            penalties = np.full(len(families), LEAST_PENALTY)
+            for family, own in members.items():
+                penalties[own] = shrinkage.get(family, 1.0)
+            penalties[0] = 0
+            chances = expit(odds)
+            spread = np.maximum(chances * (1 - chances), 1e-6)
+            fit = self._linear(design, odds + (target - chances) / spread, self.weights * spread, penalties)
+            coefficients, root = fit.solution
+            used = 1 - penalties * np.einsum("ij,ij->i", root, root)
+            for family, own in members.items():
+                shrinkage[family] = (used[own].sum() + LEAST_PENALTY) / (
+                    coefficients[own] @ coefficients[own] + 1e-3
+                )
+                shrinkage[family] = max(shrinkage[family], 1.0)
+            step = fit.fitted - odds
+            moved = np.average(step**2, weights=fit.roots**2)
+            odds = odds + step / max(1, np.sqrt(moved))
+            if moved < SETTLED:
+                break
+        return fit

@@ -1,0 +1,132 @@
+"""The dictionary of terms: lines, steps, hinges and levels of the columns, and their products."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import prod
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+# Terms that are kept without a test use up at most this share of the rows, which doubles the variance.
+ROOM = 1 / 2
+# With no room for every line, one principal component for so many rows stands in for the weak ones.
+ROWS_A_COMPONENT = 15
+# A spline has this many pieces times the cube root of the rows: 3 for 100 rows, 10 for 3,000.
+PIECES = 0.7
+# Knots that every column gets untested use up at most this share of the rows, which widens by 2%.
+SPARE = 1 / 25
+
+Shape = Literal["line", "above", "below", "rises", "falls", "equals"]
+
+
+class Factor(NamedTuple):
+    """A function of one column, with its knot in the column's own units.
+
+    `above` (>), `below` (<=) and `equals` are 0 or 1. `rises` is a hinge that is zero up to the knot,
+    and `falls` one that is zero beyond it. A line has no knot.
+    """
+
+    column: int
+    shape: Shape = "line"
+    knot: float = 0.0
+
+
+Term = tuple[Factor, ...]  # a product, in sorted order; the empty one is the intercept
+
+
+def times(term: Term, *factors: Factor) -> Term:
+    return tuple(sorted((*term, *factors)))
+
+
+class Dictionary:
+    """The covariates and, as column number `treatment` after them, the treatment.
+
+    The codes of a category serve as amounts too, since many categories are ordered. That only adds
+    candidates: each level has its own term as well.
+    """
+
+    def __init__(self, covariates: np.ndarray, levels: Sequence[int], treatment: np.ndarray, arms: int):
+        self.values, self.levels = [*covariates.T, treatment], levels
+        self.treatment = len(levels)
+        self.means = np.append(covariates.mean(axis=0), treatment.mean())
+        self.scales = np.array([column.std() or 1.0 for column in self.values])
+        self.varying = np.flatnonzero(np.ptp(covariates, axis=0)).tolist()
+        doses = [Factor(self.treatment, "equals", float(arm)) for arm in range(1, arms)]
+        self.doses: list[Term] = [(dose,) for dose in doses or [Factor(self.treatment)]]
+
+    def factor(self, factor: Factor, rows: np.ndarray | slice) -> np.ndarray:
+        column, shape, knot = factor
+        values = self.values[column][rows]
+        if shape == "line":
+            return (values - self.means[column]) / self.scales[column]
+        if shape in ("rises", "falls"):
+            return np.maximum(values - knot if shape == "rises" else knot - values, 0) / self.scales[column]
+        return values > knot if shape == "above" else values <= knot if shape == "below" else values == knot
+
+    def design(self, terms: Sequence[Term], rows: np.ndarray | slice) -> np.ndarray:
+        """Return a column for each term. Lines and hinges are in standard deviations."""
+        design = np.empty((len(self.values[0][rows]), len(terms)), order="F")
+        shared = {f: self.factor(f, rows) for f in {f for term in terms if len(term) > 1 for f in term}}
+        for column, term in zip(design.T, terms, strict=True):
+            column[:] = self.factor(term[0], rows) if len(term) == 1 else prod(shared[f] for f in term)
+        return design
+
+    def without_treatment(self, term: Term) -> Term:
+        return tuple(factor for factor in term if factor.column != self.treatment)
+
+    def lines(self, rows: int) -> tuple[list[Term], np.ndarray]:
+        """Return every line or, if so many rows have no room for them, their first principal components."""
+        lines: list[Term] = [(Factor(column),) for column in self.varying]
+        if len(lines) + len(self.doses) <= ROOM * rows:
+            return lines, np.empty((len(self.values[0]), 0))
+        design = self.design(lines, slice(None))
+        sizes, scores = np.linalg.eigh(design @ design.T)
+        count = min(rows // ROWS_A_COMPONENT, np.count_nonzero(sizes > 1))
+        return [], scores[:, ::-1][:, :count] * np.sqrt(len(design))
+
+    def groups(self, column: int) -> list[Term]:
+        return [(Factor(column, "equals", value),) for value in np.unique(self.values[column]).tolist()]
+
+    def completed(self, found: Iterable[Term], grouped: Iterable[int], rows: np.ndarray) -> list[Term]:
+        """Return the terms to adjust for: those found, and as many of their kin as there is room for.
+
+        Single terms leave part of a smooth curve behind, and that part biases the answer. So a column
+        that bends gets a whole spline, and a pair that interacts a small tensor basis. Each kind of
+        term comes for all columns or for none, so that their order plays no part.
+        """
+        found, grouped, count = list(found), set(grouped), len(rows)
+        terms = dict.fromkeys([*found, *(term for column in sorted(grouped) for term in self.groups(column))])
+        ordered = {j: np.sort(self.values[j][rows]) for j in self.varying if not self.levels[j]}
+
+        def spline(column: int, pieces: int) -> list[Factor]:
+            values = ordered.get(column, np.zeros(1))
+            knots = set(values[len(values) * np.arange(1, pieces) // max(pieces, 1)].tolist())
+            hinges = [Factor(column, "rises", k) for k in sorted(knots) if values[0] < k < values[-1]]
+            return [Factor(column), *hinges]
+
+        def admit(more: Iterable[Term], share: float = ROOM) -> None:
+            new = dict.fromkeys(term for term in more if term not in terms)
+            if len(new) <= share * count and len(terms) + len(new) + len(self.doses) <= ROOM * count:
+                terms.update(new)
+
+        parts = [[factor.column for factor in self.without_treatment(term)] for term in found]
+        used = sorted({column for part in parts for column in part})
+        admit((Factor(column),) for column in used)
+        admit((Factor(column),) for column in self.varying)
+        for columns in (used, self.varying):
+            for size in sorted({self.levels[j] for j in columns} - {0, 1, 2}):
+                admit(term for j in columns if self.levels[j] == size for term in self.groups(j))
+        plain = [term for term in found if len(term) > 1 or term[0].shape != "line"]
+        bent = sorted({f.column for term in plain for f in term} & (ordered.keys() - grouped))
+        admit((f,) for j in bent for f in spline(j, round(PIECES * count ** (1 / 3))))
+        pairs = sorted({(min(part), max(part)) for part in parts if len(set(part)) == 2})
+        for pieces in TP:
+            sides = [[[(), *((f,) for f in spline(j, pieces))] for j in pair] for pair in pairs]
+            admit((a + b for side in sides for a, b in product(*side) if a + b), TENSOR)
+        for pieces in (2, 4):
+            admit(((f,) for j in ordered if j not in bent for f in spline(j, pieces)), SPARE)
+        return list(terms)
+
+
+TENSOR = 1 / 10
+TP = (1, 3, 6)
