@@ -110,7 +110,7 @@ UNITS = Table.from_arrays(["dose", "response", "drug", "cured"], np.eye(4), [Non
 
 
 @pytest.mark.parametrize(
-    ("changes", "sentence"),
+    ("changes", "text"),
     [
         ({}, "One more unit of dose raises response by 2.0 (1.9 to 2.1), adjusting for age and fitness."),
         (
@@ -153,11 +153,11 @@ UNITS = Table.from_arrays(["dose", "response", "drug", "cured"], np.eye(4), [Non
         ),
     ],
 )
-def test_readings(changes, sentence):
-    assert sentence(replace(ROW, **changes), UNITS) == sentence
+def test_readings(changes, text):
+    assert sentence(replace(ROW, **changes), UNITS) == text
 
 
 @pytest.mark.parametrize("status", ["identified", "no_path", "not_identified"])
 def test_a_row_in_doubt_does_not_read_as_certain(status):
-    sentence = sentence(replace(ROW, status=status, doubt="Another graph gives 0."), UNITS)
-    assert " may " in sentence and "fits nearly as well" in sentence
+    text = sentence(replace(ROW, status=status, doubt="Another graph gives 0."), UNITS)
+    assert " may " in text and "fits nearly as well" in text

@@ -52,11 +52,8 @@ def _fit(table: Table, treatment: str, outcome: str, covariates: list[str], amon
             terms.append(Term(Form.PRODUCT, own))
         elif not table.is_categorical(own[0]) and any(f.shape != "line" or len(term) > 1 for f in term):
             terms.append(Term(Form.CURVE, own))
-    weighting = (
-        None
-        if found.propensities is None
-        else Weighting(found.used, found.propensities, found.balancing_weights)
-    )
+    arms_ = found.overlap
+    weighting = arms_ and Weighting(found.used, arms_.propensities, arms_.balancing_weights)
     width = found.estimates.shape[1]
     return Fit(
         found.estimates,
@@ -65,6 +62,6 @@ def _fit(table: Table, treatment: str, outcome: str, covariates: list[str], amon
         int(found.used.sum()),
         tuple(dict.fromkeys(t for t in terms if t.columns)),
         found.influence.reshape(table.rows, -1),
-        found.among,
+        arms_.among if arms_ else "all",
         weighting,
     )

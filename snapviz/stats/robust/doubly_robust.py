@@ -14,9 +14,10 @@ from scipy.special import expit, stdtrit
 
 from snapviz.stats.robust.learner import Learner, Model
 from snapviz.stats.robust.least_squares import least_squares, sums_by
+from snapviz.stats.robust.overlap import Overlap, weigh
 from snapviz.stats.robust.terms import Dictionary, Term
 
-# Terms and propensities are learned on so many rows. What they miss there biases by under half an error.
+# Terms and propensities are learned on so many rows. What they miss there biases only as its square.
 MOST_LEARNING_ROWS = 20_000
 # The regression takes so many rows at a time, so that its design is never held whole.
 BLOCK_ROWS = 20_000
@@ -24,11 +25,11 @@ BLOCK_ROWS = 20_000
 MOST_HIDDEN = 0.1
 # but the least affected stay: this share of the rows, and this many for each line.
 FEWEST_KEPT, ROWS_A_LINE = 0.2, 5
-# An average is out of reach if, for this share of its population together, an arm expects under one row.
-MOST_UNMATCHED = 2 / 3
-CAP = 1.0
-
-Population = Literal["all", "treated", "untreated", "overlap"]
+# A ridge on products with the treatment, worth this share of a row. One seen in a single arm repeats its
+# main effect harmlessly, and does not leave the average undefined.
+NUDGE = 1e-3
+# The treatment is fixed by the covariates if no weighting of the rows isolates it to within this share.
+ISOLATED = 1e-3
 
 
 class NotEstimableError(ValueError):
@@ -47,16 +48,13 @@ class Effects:
     influence: np.ndarray  # rows x contrasts x outcomes
     errors: np.ndarray  # the root of the sum of squared influence, summed within clusters first
     degrees_of_freedom: np.ndarray  # for each contrast
-    among: Population
-    unmatched: float  # the share of the population asked about that has no like in some arm
+    overlap: Overlap | None  # whose effect it is, and the weighting; None for a slope
     used: np.ndarray  # False for a row of no weight, or one left out for its gaps
     terms: list[Term]  # all that were adjusted for
     outcome_terms: list[Term]  # those that were found to predict an outcome; with the treatment, its effect
     treatment_terms: list[Term]
     grouped: list[int]  # columns that were found to act as groups
     components: int  # principal components that stood in for the lines, if those were too many
-    propensities: np.ndarray | None  # rows x levels
-    balancing_weights: np.ndarray | None  # they add up to one in each arm
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         reach = stdtrit(self.degrees_of_freedom, (1 + level) / 2)[:, None] * self.errors
@@ -78,7 +76,7 @@ def doubly_robust(
 
     `levels` is 0 for a continuous covariate. Cells that were not `observed` must hold draws given the
     rest of their row. The treated are those at any level but the first; a slope ignores `among`.
-    Where the population asked about is out of reach, the result's `among` names another.
+    Where the population asked about is out of reach, `overlap.among` names another.
     """
     count = len(treatment)
     outcomes, treatment = np.asarray(outcomes, float).reshape(count, -1), np.asarray(treatment, float)
@@ -94,7 +92,9 @@ def doubly_robust(
         learner = Learner(dictionary, _sample(dictionary, outcomes, codes, used), weights, clusters)
         targets = [(codes == arm) * 1.0 for arm in range(int(arms == 2), arms)] or [treatment]
         causes = [learner.learn(target, [], logistic=arms > 0) for target in targets]
-        return learner, causes, [learner.learn(outcome, dictionary.doses) for outcome in outcomes.T]
+        # Given the treatment a confounder is fainter, which matters where lines have to be chosen.
+        givens = [dictionary.doses, []] if learner.components.size else [dictionary.doses]
+        return learner, causes, [learner.learn(outcome, doses) for outcome in outcomes.T for doses in givens]
 
     used, hidden = weights > 0, np.zeros(count)
     learner, causes, responses = learn(used)
@@ -106,22 +106,18 @@ def doubly_robust(
             used = kept
             learner, causes, responses = learn(used)
 
-    population: Population = "all"
-    target, unmatched, propensities, balancing = weights, 0.0, None, None
+    overlap, target, contrasts = None, weights, np.zeros((count, 1))
     if arms:
         propensities = _propensities(learner, causes, codes, weights * used)
-        population, unmatched, tilt = _population(propensities[used], weights[used], among)
-        tilts = _tilts(propensities)
-        target = weights * {"treated": codes > 0, "untreated": codes == 0}.get(population, tilts[population])
-        balancing = _balancing(
-            tilts[population] / propensities[np.arange(count), codes], codes, weights * used
-        )
+        overlap = weigh(propensities, codes, weights * used, among)
+        target = weights * overlap.members
+        signs = (codes[:, None] == np.arange(1, arms)) * 1.0 - (codes == 0)[:, None]
+        contrasts = signs * overlap.balancing_weights[:, None]
 
-    outcome_terms, treatment_terms = ([t for m in models for t in m.found] for models in (responses, causes))
+    outcome_terms = [term for model in responses for term in model.found]
+    treatment_terms = [term for model in causes for term in model.found]
     grouped = sorted({column for model in causes + responses for column in model.grouped})
     terms = dictionary.completed(outcome_terms + treatment_terms, grouped, learner.rows)
-    signs = (codes[:, None] == np.arange(1, arms)) * 1.0 - (codes == 0)[:, None]
-    contrasts = np.zeros((count, 1)) if balancing is None else signs * balancing[:, None]
     estimates, noise, spread, freedom = _augmented(
         learner, terms, outcomes, weights * used, target / target.sum(), contrasts, clusters
     )
@@ -134,16 +130,13 @@ def doubly_robust(
         influence=influence,
         errors=np.linalg.norm(sums, axis=0).reshape(estimates.shape),
         degrees_of_freedom=freedom,
-        among=population,
-        unmatched=unmatched,
+        overlap=overlap,
         used=used,
         terms=terms,
         outcome_terms=sorted(set(outcome_terms)),
         treatment_terms=sorted(set(treatment_terms)),
         grouped=grouped,
         components=learner.components.shape[1],
-        propensities=propensities,
-        balancing_weights=balancing,
     )
 
 
@@ -169,9 +162,8 @@ def _sample(dictionary: Dictionary, outcomes: np.ndarray, codes: np.ndarray, use
     rows = rows[np.argsort(key)]
     arms = [rows[codes[rows] == arm] for arm in range(codes.max() + 1)]
     most = MOST_LEARNING_ROWS // len(arms)
-    return np.sort(
-        np.concatenate([a[np.linspace(0, len(a) - 1, min(len(a), most)).astype(int)] for a in arms])
-    )
+    spaced = [arm[np.linspace(0, len(arm) - 1, min(len(arm), most)).astype(int)] for arm in arms]
+    return np.sort(np.concatenate(spaced))
 
 
 def _blocks(count: int) -> list[slice]:
@@ -191,56 +183,12 @@ def _propensities(
     learner: Learner, causes: list[Model], codes: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """Return each level's chance, from a model of it against the rest, undoing the sample's shares."""
-    odds = np.column_stack(
-        [
-            np.concatenate(
-                [learner.design(m.terms, rows) @ m.solution.coefficients for rows in _blocks(len(codes))]
-            )
-            for m in causes
-        ]
-    )
+    odds = np.empty((len(codes), len(causes)))
+    for rows in _blocks(len(codes)):
+        odds[rows] = np.transpose([learner.design(m.terms, rows) @ m.solution.coefficients for m in causes])
     chances = expit(np.hstack([-odds, odds]) if len(causes) == 1 else odds).clip(1e-12)
     chances *= np.bincount(codes, weights) / np.bincount(codes[learner.rows], weights[learner.rows])
     return chances / chances.sum(axis=1, keepdims=True)
-
-
-def _tilts(propensities: np.ndarray) -> dict[Population, np.ndarray]:
-    """Return how much each row stands for in each population (Li, Morgan and Zaslavsky 2018)."""
-    return {
-        "all": np.ones(len(propensities)),
-        "treated": propensities[:, 1:].sum(axis=1),
-        "untreated": propensities[:, 0],
-        "overlap": 1 / (1 / propensities).sum(axis=1),
-    }
-
-
-def _population(
-    propensities: np.ndarray, weights: np.ndarray, among: Population
-) -> tuple[Population, float, None]:
-    """Return the first population within reach, and the unmatched share of the one asked about.
-
-    The unmatched are the rows least likely to be in an arm, as many as together expect less than one
-    row in it. Their outcome under that arm can only be extrapolated.
-    """
-    order = np.argsort(propensities, axis=0)
-    alone = np.zeros(len(weights), bool)
-    for chances, rows in zip(propensities.T, order.T, strict=True):
-        alone |= chances < chances[
-            rows[np.searchsorted(chances[rows].cumsum(), min(5, chances.sum() / 20))]
-        ] * (1 - 1e-9)
-    shares = {name: np.average(alone, weights=weights * tilt) for name, tilt in _tilts(propensities).items()}
-    others: list[Population] = ["treated", "untreated"] if among == "all" else []
-    within = [
-        name for name in [among, *sorted(others, key=shares.__getitem__)] if shares[name] < MOST_UNMATCHED
-    ]
-    return within[0] if within else "overlap", float(shares[among]), None
-
-
-def _balancing(ratios: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Normalise weights within arms, each ratio cut at the mean times the root of the rows (Ionides 2008)."""
-    means = np.bincount(codes, weights * ratios) / np.bincount(codes, weights)
-    cut = weights * np.minimum(ratios, (means * CAP * np.sqrt(np.bincount(codes, weights > 0)))[codes])
-    return cut / np.bincount(codes, cut)[codes]
 
 
 def _augmented(
@@ -265,7 +213,11 @@ def _augmented(
     def designs() -> Iterator[np.ndarray]:
         yield from whole or (learner.design(terms, rows) * roots[rows] for rows in blocks)
 
-    coefficients, root = least_squares(zip(designs(), (targets[rows] for rows in blocks), strict=True))
+    products = [len(term) > 1 and term != dictionary.without_treatment(term) for term in terms]
+    penalties = NUDGE * np.array(products + [False] * learner.components.shape[1])
+    coefficients, root = least_squares(
+        zip(designs(), (targets[rows] for rows in blocks), strict=True), penalties
+    )
     goals, effects = np.zeros((len(root), len(dictionary.doses))), []
     unit = 1 if dictionary.doses[0][0].shape == "equals" else dictionary.scales[-1]
     for goal, (dose,) in zip(goals.T, dictionary.doses, strict=True):
@@ -291,10 +243,8 @@ def _augmented(
         else:
             for sums, lever in zip(pooled, levers[rows].T, strict=True):
                 sums += sums_by(clusters[rows], basis * lever[:, None], len(hats))
-    if np.abs(reached - goals).max() > 1e-3 * np.abs(goals).max():
-        raise NotEstimableError(
-            "fixed", "The covariates fix the treatment, so their effects cannot be told apart."
-        )
+    if np.abs(reached - goals)[penalties == 0].max() > ISOLATED * np.abs(goals).max():
+        raise NotEstimableError("fixed", "The covariates fix the treatment, so its effect is theirs too.")
     shares = sums_by(labels, levers**2, len(hats))
     if clusters is not None:
         hats = np.einsum("kij,kij->ik", pooled, pooled) / (shares + np.finfo(float).tiny)

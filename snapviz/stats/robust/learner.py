@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from snapviz.stats.robust.least_squares import Solution, least_squares
-from snapviz.stats.robust.scan import Scan
+from snapviz.stats.robust.scan import TIED, Scan
 from snapviz.stats.robust.terms import ROOM, Dictionary, Factor, Term, times
 
 # Each round scans once and may add many terms. Later rounds find little, and each costs as much.
@@ -21,8 +21,9 @@ MOST_ROUNDS = 10
 MOST_FACTORS = 3
 # The lines closest to the target may be multiplied by any factor, though they show nothing alone.
 MOST_LINE_PARENTS, ROWS_A_LINE_PARENT = 24, 15
-# A column's knots are so alike that they count as this many candidates.
-CANDIDATES_A_COLUMN = 50
+# What a column counts for among the candidates: with all its knots, as a line in a product, and as a line
+# alone. The last is generous, since to lose a confounder costs more than to keep an idle column.
+KNOTTED, STRAIGHT, ALONE = 50, 5, 0.25
 # A round ends when so many terms in a row fail the robust test.
 PATIENCE = 8
 # A term that the model leaves less than this share of is too nearly a copy to test.
@@ -31,8 +32,8 @@ NOVEL = 1e-6
 LEAST_PENALTY = 1 / 16
 # Newton's method stops when a step moves the log odds by less than this, in weighted mean square.
 SETTLED, MOST_STEPS = 1e-3, 25
+# A term stays while it keeps this share of the lowest bar, so that it does not go in and out.
 KEEP = 0.5
-CANDIDATES_A_LINE = 5
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,18 @@ class Learner:
                 found = [
                     term
                     for term in found
-                    if doses and len(term) > 1 or all(f.column not in new for f in term)
+                    if (doses and len(term) > 1) or all(f.column not in new for f in term)
                 ]
                 continue
+            # Groups that cross can single out the treated, as school and teacher do, and leave no overlap.
             barred = [] if doses else grouped
             parents = self._parents(found, [*arms, *(line for line in leads if line[0].column not in barred)])
-            bars = np.array([self._bar((*parent, Factor(0)), len(parents)) for parent in parents])
+            bars = np.array(
+                [
+                    self._bar((*parent, Factor(0)) if parent or not self.lines else (), len(parents))
+                    for parent in parents
+                ]
+            )
             listed = self.scan.shortlist(parents, pulls, spread, bars, barred)
             plain = [term for term in found if term == self.dictionary.without_treatment(term)]
             listed += [times(term, *arm) for term in plain for arm in arms]
@@ -142,7 +149,7 @@ class Learner:
         closeness = np.abs(
             (self.weights * (target - target.mean())) @ self.dictionary.design(lines, self.rows)
         )
-        bar = np.sort(closeness)[-count - 1] * (1 + 1e-6)
+        bar = np.sort(closeness)[-count - 1] / TIED
         return [line for line, close in zip(lines, closeness, strict=True) if close > bar]
 
     def _parents(self, found: list[Term], always: list[Term]) -> list[Term]:
@@ -159,15 +166,17 @@ class Learner:
     def _bar(self, term: Term, parents: int) -> float:
         """Return the z² to beat. Products and knots are more numerous than lines, so they need more."""
         factors = self.dictionary.without_treatment(term)
-        knots = (
-            CANDIDATES_A_COLUMN if any(factor.shape != "line" for factor in factors) else CANDIDATES_A_LINE
-        )
-        return 2 * log(knots * len(self.scan.columns) * (parents if len(factors) > 1 else 1))
+        knotted = any(factor.shape != "line" for factor in factors)
+        each = KNOTTED if knotted else ALONE if len(term) == 1 else STRAIGHT
+        return 2 * log(2 + each * len(self.scan.columns) * (parents if len(factors) > 1 else 1))
 
     def _forward(
         self, fit: _Fit, candidates: list[Term], parents: int, usual: float, logistic: bool, room: float
     ) -> list[Term]:
-        """Take candidates one at a time, each given the model and those taken before it."""
+        """Take candidates one at a time, each given the model and those taken before it.
+
+        A term must beat its bar both with the `usual` variance of a residual and with the robust one.
+        """
         if not candidates:
             return []
         columns = self.dictionary.design(candidates, self.rows) * fit.roots[:, None]
@@ -189,17 +198,17 @@ class Learner:
                 break
             column = columns @ mixtures[:, best]
             untried &= gains < gains[best] * (1 - 2e-4)
-            if products[best] ** 2 <= bars[best] * self._variance(column * residuals):
+            after = residuals - column * products[best] / squares[best, best]
+            # Each row is judged by the fit without it, so that one outlier cannot buy a term.
+            held_out = after / (1 - column**2 / squares[best, best]).clip(NOVEL)
+            if products[best] ** 2 <= bars[best] * self._variance(column * held_out):
                 failures += 1
                 continue
             taken.append(candidates[best])
             slopes, failures = squares[best] / squares[best, best], 0
-            residuals -= column * products[best] / squares[best, best]
-            usual = (
-                usual
-                if logistic
-                else max(usual - products[best] ** 2 / squares[best, best] / len(column), NOVEL * usual)
-            )
+            residuals = after
+            if not logistic:
+                usual = max(usual - products[best] ** 2 / squares[best, best] / len(column), NOVEL * usual)
             products = products - slopes * products[best]
             mixtures -= np.outer(mixtures[:, best], slopes)
             squares = squares - np.outer(squares[best], slopes)
@@ -271,10 +280,8 @@ class Learner:
             coefficients, root = fit.solution
             used = 1 - penalties * np.einsum("ij,ij->i", root, root)
             for family, own in members.items():
-                shrinkage[family] = (used[own].sum() + LEAST_PENALTY) / (
-                    coefficients[own] @ coefficients[own] + 1e-3
-                )
-                shrinkage[family] = max(shrinkage[family], 1.0)
+                size = coefficients[own] @ coefficients[own] + SETTLED
+                shrinkage[family] = max((used[own].sum() + LEAST_PENALTY) / size, 1.0)
             step = fit.fitted - odds
             moved = np.average(step**2, weights=fit.roots**2)
             odds = odds + step / max(1, np.sqrt(moved))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import chdtri
 
+from snapviz.stats.robust.least_squares import COLLINEAR
 from snapviz.stats.robust.terms import Dictionary, Factor, Term, times
 
 # Knots lie between bins. More bins cost time and find little, since a step is then placed exactly.
@@ -16,6 +17,10 @@ SHORTLIST = 24
 ENOUGH = 0.7
 # Numbers may be codes for groups if each value has so many rows on average, and no design gets too wide.
 ROWS_A_GROUP, MOST_GROUPS = 5, 500
+# The chance that noise makes groups of any column.
+FALSE_GROUPS = 0.01
+# Scores this close are equal, so that rounding does not choose between them.
+TIED = 1 - 1e-6
 
 
 class Scan:
@@ -52,15 +57,13 @@ class Scan:
         levels = np.eye(size) * (totals(starts) == 1)[:, None]
 
         def unit(shapes: np.ndarray, line: np.ndarray | float = 0.0) -> np.ndarray:
+            """Centre and scale shapes, less their part along the line. Those with nothing left are zero."""
             shapes = shapes - (shapes * shares).sum(axis=2, keepdims=True)
             before = (shapes**2 * shares).sum(axis=2, keepdims=True)
             shapes -= line * (shapes * line * shares).sum(axis=2, keepdims=True)
             after = (shapes**2 * shares).sum(axis=2, keepdims=True)
-            return shapes / np.sqrt(
-                np.where(
-                    (after > 1e-9 * before) & (counts > 0)[:, :, None][:, : shapes.shape[1]], after, np.inf
-                )
-            )
+            real = (after > COLLINEAR * before) & (counts[:, : shapes.shape[1], None] > 0)
+            return shapes / np.sqrt(np.where(real, after, np.inf))
 
         line = unit(middles[:, None] - middles[:, :1, None])
         self.shapes = np.concatenate([line, *(unit(kind, line) for kind in (steps, hinges, levels))], axis=1)
@@ -76,8 +79,8 @@ class Scan:
     ) -> list[Term]:
         """Return the likeliest products of a parent and one more factor.
 
-        `pulls` holds each parent times the weighted residuals. The score is a robust z² that ignores
-        most of the model, so it is too low, and half of a parent's bar is enough.
+        `pulls` are the weighted residuals and `noise` their variances. `bars` holds the z² that each
+        parent's products must beat. No factor is of a `barred` column.
         """
         shape = len(self.columns), self.size, len(parents)
         design = np.ascontiguousarray(self.dictionary.design(parents, self.rows))
@@ -86,12 +89,12 @@ class Scan:
         scores = (self.shapes @ sums) ** 2 / (self.squares @ noise + np.finfo(float).tiny)
         merit = (scores[:, 0] + scores[:, 1:].max(axis=1)) / bars
         merit[np.isin(self.columns, barred)] = 0
-        least = np.sort(merit, axis=None)[-SHORTLIST:][0] * (1 - 1e-6)
+        least = np.sort(merit, axis=None)[-SHORTLIST:][0] * TIED
         terms = []
         for at, parent in np.argwhere(merit >= max(least, ENOUGH)).tolist():
             column, kinds = self.columns[at], scores[at, 1:, parent].reshape(3, -1)
             # Knots with no row of the parent between them tie, and the first is taken.
-            step, hinge, level = (kinds >= kinds.max(axis=1, keepdims=True) * (1 - 1e-6)).argmax(axis=1)
+            step, hinge, level = (kinds >= kinds.max(axis=1, keepdims=True) * TIED).argmax(axis=1)
             edge, bend = self._edge(at, step, pulls[:, parent]), float(self.knots[at, hinge])
             factors = [Factor(column), Factor(column, "above", edge), Factor(column, "below", edge)]
             if self.distinct[at] > 2:
@@ -128,7 +131,7 @@ class Scan:
                 cells, inverse = np.unique(clusters * count + ranks, return_inverse=True)
                 spread = np.maximum(spread, np.bincount(cells % count, np.bincount(inverse, pulls) ** 2))
             statistic = (sums**2 / (spread + np.finfo(float).tiny)).sum()
-            if statistic < chdtri(count - 1, 0.01 / len(self.columns)):
+            if statistic < chdtri(count - 1, FALSE_GROUPS / len(self.columns)):
                 continue
             members = self.members[at * self.size : (at + 1) * self.size]
             singles = (self.shapes[at] @ (members @ pulls)) ** 2

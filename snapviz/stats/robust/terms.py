@@ -11,10 +11,10 @@ import numpy as np
 ROOM = 1 / 2
 # With no room for every line, one principal component for so many rows stands in for the weak ones.
 ROWS_A_COMPONENT = 15
-# A spline has this many pieces times the cube root of the rows: 3 for 100 rows, 10 for 3,000.
-PIECES = 0.7
-# Knots that every column gets untested use up at most this share of the rows, which widens by 2%.
+# Each refinement below uses up at most this share of the rows, which widens an interval by 2%.
 SPARE = 1 / 25
+# Pieces on each side of a pair that interacts, and in a column that showed no bend. Each splits the last.
+TENSOR_PIECES, SPARE_PIECES = (1, 3, 6), (2, 4)
 
 Shape = Literal["line", "above", "below", "rises", "falls", "equals"]
 
@@ -91,8 +91,9 @@ class Dictionary:
         """Return the terms to adjust for: those found, and as many of their kin as there is room for.
 
         Single terms leave part of a smooth curve behind, and that part biases the answer. So a column
-        that bends gets a whole spline, and a pair that interacts a small tensor basis. Each kind of
-        term comes for all columns or for none, so that their order plays no part.
+        that bends gets a whole spline, of as many pieces as the cube root of the rows, and a pair that
+        interacts a small tensor basis. Each kind of term comes for all columns or for none, so that
+        their order plays no part.
         """
         found, grouped, count = list(found), set(grouped), len(rows)
         terms = dict.fromkeys([*found, *(term for column in sorted(grouped) for term in self.groups(column))])
@@ -118,15 +119,13 @@ class Dictionary:
                 admit(term for j in columns if self.levels[j] == size for term in self.groups(j))
         plain = [term for term in found if len(term) > 1 or term[0].shape != "line"]
         bent = sorted({f.column for term in plain for f in term} & (ordered.keys() - grouped))
-        admit((f,) for j in bent for f in spline(j, round(PIECES * count ** (1 / 3))))
+        admit((f,) for j in bent for f in spline(j, round(count ** (1 / 3))))
         pairs = sorted({(min(part), max(part)) for part in parts if len(set(part)) == 2})
-        for pieces in TP:
+        for pieces in TENSOR_PIECES:
             sides = [[[(), *((f,) for f in spline(j, pieces))] for j in pair] for pair in pairs]
-            admit((a + b for side in sides for a, b in product(*side) if a + b), TENSOR)
-        for pieces in (2, 4):
+            admit(
+                (a + b for side in sides for a, b in product(*side) if a + b), SPARE if pieces > 1 else ROOM
+            )
+        for pieces in SPARE_PIECES:
             admit(((f,) for j in ordered if j not in bent for f in spline(j, pieces)), SPARE)
         return list(terms)
-
-
-TENSOR = 1 / 10
-TP = (1, 3, 6)
