@@ -46,7 +46,7 @@ def tally(run: Run, model: Model) -> dict[str, float]:
     ancestors = model.dag.ancestors(targets).difference(targets)
     return {
         "error": (misses * unit).mean(),
-        "width": ((rows.ci_high - rows.ci_low) * unit).mean(),
+        "width": ((rows.ci_high - rows.ci_low) * unit)[truth != 0].mean(),
         "wrong": (outside[truth != 0] > MARGIN).sum(),
         "effects": np.count_nonzero(truth),
         "found": len(ancestors.intersection(run.kept)),

@@ -46,7 +46,7 @@ def test_commands_are_understood_and_runs_succeed(page, folder, command):
     lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
     for arguments in (words[1:] for words in lines if words[:1] == ["snapviz"]):
         assert build_parser().parse_args(arguments).execute
-        if arguments[:1] == ["run"]:
+        if arguments[:1] in (["ask"], ["run"]):
             assert command(*arguments)[0] == 0, arguments
 
 

@@ -83,6 +83,9 @@ class Result:
                     f"'{name}' was pruned, as it seems to cause none of the targets, so its part of the "
                     "graph was not learned. Add it to the targets and run again."
                 )
+        known = [row for row in self.rows if [row.treatment, row.outcome] == names + outcomes]
+        if known and method == "auto":
+            return known
         return self._answers.rows(self.graph.named(names), outcomes[0], method)
 
     def why(self, node: str) -> Explanation:

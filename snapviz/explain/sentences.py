@@ -31,6 +31,11 @@ def sentence(row: EffectRow, table: Table | None) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
+def amount(row: EffectRow, table: Table, value: float, *interval: float) -> str:
+    """Write a value of this effect, with its unit and any interval, rounded as in the row's sentence."""
+    return _Sentence(row, table, row.ci_low or 0, row.ci_high or 0).amount(value, *interval)
+
+
 def _from_graph(row: EffectRow) -> str:
     effect = f"The effect of {row.treatment} on {row.outcome}{_held(row)}"
     if row.status == "no_path":
@@ -70,10 +75,10 @@ class _Sentence:
         if row.status == "identified":
             return self._identified()
         values = [self._number(value) for value in row.possible]
-        amount = " or ".join(dict.fromkeys(values))
+        size = " or ".join(dict.fromkeys(values))
         if len(values) > MOST_VALUES or row.method == EXTREMES_ONLY:
-            amount = f"anything from {values[0]} to {values[-1]}"
-        change = f"{self.target} by {amount}{self.unit} ({self._span(self.low, self.high)})"
+            size = f"anything from {values[0]} to {values[-1]}"
+        change = f"{self.target} by {size}{self.unit} ({self._span(self.low, self.high)})"
         if row.status == "not_identified":
             caveat = ", and a graph that fits nearly as well gives another answer" if row.doubt else ""
             return (
@@ -92,10 +97,10 @@ class _Sentence:
             text = f"{self._effect(value, low, high, sure=False)}, {_how(row)}"
             for other in timings:
                 supposed = f"{listed(other.columns, most=3)} came {other.supposing} {row.treatment}"
-                text += f". If {supposed}, the effect is {self._value(other)}"
+                text += f". If {supposed}, the effect is {self.amount(other.estimate, other.ci_low, other.ci_high)}"
             return text
         rival = row.reading(If.RIVAL)
-        if rival or (self.low <= 0 <= self.high and not low <= 0 <= high):
+        if row.doubt or (self.low <= 0 <= self.high and not low <= 0 <= high):
             answer = f"gives {self._number(rival.estimate)}" if rival else "is less sure"
             effect = self._effect(value, low, high, sure=False)
             return f"{effect}, {_how(row)}, but a graph that fits nearly as well {answer}"
@@ -133,29 +138,26 @@ class _Sentence:
         values = sorted({option.estimate or 0.0 for option in causal})
         effect = self._effect(values[0], low, high, sure=False)
         if self._number(values[0]) != self._number(values[-1]):
-            amount = self._span(values[0], values[-1])
-            effect = (
-                f"{self.change} may change {self.target} by {amount}{self.unit} ({self._span(low, high)})"
-            )
+            size = self._span(values[0], values[-1])
+            effect = f"{self.change} may change {self.target} by {size}{self.unit} ({self._span(low, high)})"
         return (
             f"the data cannot tell whether {x} causes {y} or the other way round. If {x} came first, {effect}"
         )
 
     def _effect(self, value: float, low: float, high: float, sure: bool = True) -> str:
         if low <= 0 <= high and not sure:
-            size = f"{self._number(value)}{self.unit} ({self._span(low, high)})"
-            return f"{self.change} may change {self.target} by {size}"
+            return f"{self.change} may change {self.target} by {self.amount(value, low, high)}"
         if low <= 0 <= high:
             return (
                 f"{self.change} has no clear effect on {self.target}: "
-                f"the estimate is {self._number(value)}{self.unit} ({self._span(low, high)})"
+                f"the estimate is {self.amount(value, low, high)}"
             )
         verb = "raise" if value > 0 else "lower"
-        size = f"{self._number(abs(value))}{self.unit} ({self._span(*sorted([abs(low), abs(high)]))})"
+        size = self.amount(abs(value), *sorted([abs(low), abs(high)]))
         return f"{self.change} {verb + 's' if sure else 'may ' + verb} {self.target} by {size}"
 
-    def _value(self, other: Reading) -> str:
-        return f"{self._number(other.estimate)}{self.unit} ({self._span(other.ci_low, other.ci_high)})"
+    def amount(self, value: float, *interval: float) -> str:
+        return f"{self._number(value)}{self.unit}" + (f" ({self._span(*interval)})" if interval else "")
 
     def _span(self, low: float, high: float) -> str:
         return f"{self._number(low)} to {self._number(high)}"

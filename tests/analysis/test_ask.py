@@ -42,7 +42,7 @@ def faint():
 
 def test_a_weak_effect_is_estimated_although_the_graph_has_no_edge(faint):
     tiers = {"tiers": [["a", "b"], ["x"], ["y"]]}
-    for run in snapviz.ask(faint, "x", "y"), snapviz.run(faint, ["x", "y"], knowledge=tiers):
+    for run in snapviz.ask(faint, "x", "y", ["a", "b"]), snapviz.run(faint, ["x", "y"], knowledge=tiers):
         row, back = run.rows
         assert not run.graph.adjacent("x", "y")
         assert (

@@ -42,9 +42,9 @@ def weak_collider(chi_square, rows=1000):
     return pd.DataFrame({"x": x, "w": w, "y": x + w * np.sqrt(np.exp(chi_square / rows) - 1) + e})
 
 
-def test_no_path_is_certain_only_when_no_close_graph_has_one():
+def test_no_path_is_never_certain_and_a_close_graph_that_has_one_is_named():
     firm = snapviz.run(weak_collider(100), ["y", "x"]).rows[0]
-    assert (firm.status, firm.ci_low, firm.ci_high, firm.doubt) == ("no_path", 0, 0, None)
+    assert (firm.status, firm.ci_low, firm.doubt) == ("no_path", 0, None) and firm.ci_high > 0.45
 
     shaky = snapviz.run(weak_collider(11), ["y", "x"]).rows[0]
     assert (shaky.status, shaky.estimate, shaky.possible) == ("no_path", 0, (0,))
@@ -153,7 +153,7 @@ def test_with_few_rows_a_missing_edge_is_not_a_certain_zero():
     row = snapviz.run(frame, ["x", "y"]).rows[0]
     assert row.status == "no_path"
     assert row.ci_low <= 0 and row.ci_high > 1
-    assert row.doubt.startswith("With only 15 rows")
+    assert row.readings[-1].estimate == pytest.approx(0.4)
 
 
 @pytest.mark.parametrize("rows", [20, 50])

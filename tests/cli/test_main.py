@@ -19,7 +19,7 @@ def test_ctrl_c_leaves_no_traceback(command, monkeypatch):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("snapviz.api.run.run", interrupt)
+    monkeypatch.setattr("snapviz.api.run.run_with", interrupt)
     assert command("run", "--demo", "story") == (130, "", "snapviz: stopped.\n")
 
 

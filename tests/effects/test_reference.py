@@ -53,7 +53,7 @@ def test_g_regression():
 
 def test_optimal_adjustment_or_else_g_regression():
     for table, graph, case in effect_cases(identified=True):
-        frame = estimate(table, graph, case["treatments"], case["outcome"])
+        frame = estimate(table, graph, case["treatments"], case["outcome"], "optimal")
         expected = case["optimal_adjustment"]
         assert list(frame.estimate) == close((expected or case["g_regression"])["estimate"])
         assert as_set(frame.adjustment_set[0]) == (expected and set(expected["set"]))

@@ -104,7 +104,7 @@ def test_a_file_of_format_1_still_opens():
     run = snapviz.load(FIXTURE)
     assert run.kept == ("age", "dose", "fitness", "response", "supply")
     assert run.rows[0].estimate == pytest.approx(2, abs=0.15)
-    assert run.effect("dose", "response").estimate[0] == pytest.approx(run.rows[0].estimate)
+    assert run.effect("dose", "response", "optimal").estimate[0] == pytest.approx(run.rows[0].estimate)
     assert run.published.trace.audit is None and run.table.rows == 1000
 
 

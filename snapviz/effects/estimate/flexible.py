@@ -32,7 +32,7 @@ def _fit(table: Table, treatment: str, outcome: str, covariates: list[str], amon
             table.values[:, columns],
             levels,
             None if observed is None else observed[:, columns],
-            among if among == "treated" else "all",
+            among or "all",
             None if observed is None else observed[:, ends].all(axis=1).astype(float),
         )
     except NotEstimableError as error:
