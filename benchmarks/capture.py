@@ -1,4 +1,4 @@
-"""Payload the player on the opening demo, as docs/player.gif. Run `python benchmarks/capture.py`."""
+"""Record the player on the opening demo, as docs/player.gif. Run `python benchmarks/capture.py`."""
 
 from collections.abc import Iterator
 from io import BytesIO
