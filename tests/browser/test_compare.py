@@ -20,6 +20,7 @@ def test_the_default_chart_is_computed_and_the_other_tabs_work(page, app_url):
     expect(page.get_by_role("tab", name="Tests and time")).to_be_visible()
     expect(chart).to_have_count(4)
     expect(chart.first.locator(".ytick")).to_have_count(5)
+    expect(chart.first.locator(".annotation-text")).to_have_text(["unadjusted", "true"])
 
     page.get_by_role("tab", name="The paper's Table 2").click()
     expect(page.get_by_text("Every gap is within three standard errors")).to_be_visible()

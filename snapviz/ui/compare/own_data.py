@@ -6,7 +6,7 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
-from snapviz.api.opening import Dataset, DemoChoice
+from snapviz.api.opening import DemoChoice
 from snapviz.data.simulate import LinearModel
 from snapviz.effects.rows import EffectRow
 from snapviz.experiments import tables as readable
@@ -33,14 +33,14 @@ def show_own_data(workspace: Workspace) -> None:
     with st.container(horizontal=True):
         choose_methods(methods, lambda names: st.session_state.update({"own methods": names}), "own-methods")
         index = choose_effect("Effect of", run, width=320)
-    draw = partial(_draw, index, None if index is None else _true_effect(workspace.dataset, run.rows[index]))
+    draw = partial(_draw, index, None if index is None else _true_effect(workspace, run.rows[index]))
     show_as_it_comes("side by side", (run, methods), partial(compare, run, methods), draw)
 
 
-def _true_effect(dataset: Dataset, row: EffectRow) -> float | None:
+def _true_effect(workspace: Workspace, row: EffectRow) -> float | None:
     """Known for a demo drawn from a linear model, unless it is read in some other way."""
-    demo = dataset.source.demo if isinstance(dataset.source, DemoChoice) else None
-    if demo and isinstance(demo.model, LinearModel) and dataset.options == demo.options:
+    demo = workspace.origin.demo if isinstance(workspace.origin, DemoChoice) else None
+    if demo and isinstance(demo.model, LinearModel) and workspace.dataset.options == demo.options:
         return demo.model.effect(row.treatment, row.outcome)
     return None
 
