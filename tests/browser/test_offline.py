@@ -11,7 +11,7 @@ import snapviz
 from snapviz.data.demos import DEMOS
 from snapviz.data.simulate import random_model, random_targets
 from snapviz.export.html import notebook_html
-from snapviz.player.payload import payload_of
+from snapviz.player.payload import payload_of, script
 from tests.cases import INPUTS
 
 
@@ -188,3 +188,14 @@ def test_a_notebook_shows_the_same_player(page, show, story):
     frame = page.frame_locator("iframe")
     button(frame, "Go to the start").click()
     expect(frame.locator(".caption")).to_have_text(payload_of(story).frames[0].text)
+
+
+def test_nothing_is_drawn_in_an_element_that_has_left_the_page(page):
+    mount_in_nothing = """async (script) => {
+      const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+      const { default: mount } = await import(url);
+      const parentElement = document.createElement("div");
+      mount({ parentElement, data: { picture: { nodes: [], edges: [], legend: [] } } });
+      return parentElement.childElementCount;
+    }"""
+    assert page.evaluate(mount_in_nothing, script()) == 0
