@@ -31,6 +31,7 @@ class Job(Generic[T]):
         self.stage, self.fraction = "Starting", 0.0
         self.partial: list[Any] = []
         self.cancel, self.finished = Event(), Event()
+        self.quiet_until = time.monotonic() + QUIET_SECONDS
         self._value: T | None = None
         self._error: Exception | None = None
         Thread(target=self._do, args=(work,), daemon=True).start()
@@ -41,6 +42,15 @@ class Job(Generic[T]):
 
     def report(self, stage: str, fraction: float) -> None:
         self.stage, self.fraction = stage, min(max(fraction, 0.0), 1.0)
+
+    def stop(self) -> None:
+        """Cancel, unless the click comes so late that the result is already there."""
+        if not self.finished.is_set():
+            self.cancel.set()
+
+    def is_over(self, seconds: float) -> bool:
+        """Wait at most this long. A cancelled job is over for its page, though it may still be compiling."""
+        return self.cancel.is_set() or self.finished.wait(seconds)
 
     def result(self) -> T | None:
         """Return what the work returned, or raise what it raised."""
@@ -112,12 +122,13 @@ def in_background(
             with preview.container():
                 show_partial(job.partial[:shown])
 
-    if not job.cancel.is_set() and not job.finished.wait(QUIET_SECONDS):
+    # Quiet only once: were Cancel to vanish after every redraw, a click on it could be lost.
+    if not job.is_over(job.quiet_until - time.monotonic()):
         row = status.container(horizontal=True, vertical_alignment="center")
         bar = row.progress(job.fraction, literal(job.stage))
-        row.button("Cancel", key=f"cancel-{name}", on_click=job.cancel.set)
+        row.button("Cancel", key=f"cancel-{name}", on_click=job.stop)
         next_preview = 0.0
-        while not job.finished.wait(REFRESH_SECONDS):
+        while not job.is_over(REFRESH_SECONDS):
             bar.progress(job.fraction, literal(job.stage))
             if time.monotonic() > next_preview and len(job.partial) > shown:
                 refresh_preview()

@@ -73,6 +73,45 @@ def test_a_cancelled_job_keeps_its_partial_results_and_can_start_again():
     assert [text.value for text in app.button("again-count").click().run().text] == ["all"]
 
 
+def test_a_cancel_that_comes_after_the_end_keeps_the_result():
+    def script():
+        import streamlit as st
+
+        from snapviz.ui.jobs import in_background
+
+        st.text(in_background("count", 1, lambda job: "all"))
+
+    app = AppTest.from_function(script, default_timeout=PATIENCE).run()
+    app.session_state.jobs.get("count", 1, endless).stop()
+    assert [text.value for text in app.run().text] == ["all"] and not app.button
+
+
+def test_a_redraw_offers_cancel_at_once_and_does_not_wait_for_work_that_cannot_stop(monkeypatch):
+    def script():
+        import streamlit as st
+
+        from snapviz.ui.jobs import in_background, jobs
+
+        job = jobs().get("run", 1, None)
+        # Partial results are drawn only while Cancel shows, or after it has been pressed.
+        in_background("run", 1, None, lambda parts: job.stop())
+        st.text(job.finished.is_set())
+
+    def compiling(job):
+        job.partial.append("one")
+        compiled.wait()
+
+    compiled, app = Event(), AppTest.from_function(script, default_timeout=PATIENCE)
+    app.session_state.jobs = jobs = Jobs()
+    jobs.get("run", 1, compiling)
+    monkeypatch.setattr("snapviz.ui.jobs.QUIET_SECONDS", 2 * PATIENCE)
+    try:
+        assert [button.label for button in app.run().button] == ["Start again"]
+        assert app.text[0].value == "False"
+    finally:
+        compiled.set()
+
+
 def test_a_browser_that_left_with_an_error_showing_is_forgotten():
     def refuse(job):
         raise SnapvizError("No good.")
