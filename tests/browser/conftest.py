@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -56,21 +57,27 @@ def page(browser):
 @pytest.fixture(scope="session")
 def app_url(browser, tmp_path_factory):
     """Start the app as a user would, from some other folder."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "snapviz", "--port", str(port), "--no-browser"]
-    with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("server")) as server:
-        try:
-            wait_until_listening(server, port)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+    with served(["-m", "snapviz", "--no-browser", "--port"], tmp_path_factory.mktemp("server")) as address:
+        yield address
 
 
 @pytest.fixture
 def known_server(page, app_url):
     """Opened at /Learn, Streamlit would first look for its server under /Learn, and log two 404s."""
     page.add_init_script(f"window.__streamlit = {{BACKEND_BASE_URL: '{app_url}'}}")
+
+
+@contextmanager
+def served(arguments, folder):
+    """Run Python with these arguments and then a free port, and yield the server's address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen([sys.executable, *arguments, str(port)], cwd=folder) as server:
+        try:
+            wait_until_listening(server, port)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
 
 
 def wait_until_listening(server, port):

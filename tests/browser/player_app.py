@@ -16,21 +16,24 @@ def story(k):
     return snapviz.run(dag, ["dose", "response"], k=k)
 
 
-if view == "Player":
-    k = 0 if st.checkbox("Order 0 only") else 2
-    state = show_player(story(k), "player", step=st.session_state.get("linked"))
-    st.session_state["linked"] = state.step
-    st.text(f"step={state.step} selection={','.join(state.selection)}.")
-elif view == "Lesson":
-    show_player(story(2), "lesson", panel=False, stop_at=5 if st.checkbox("Reveal") else 4, height=480)
-elif view == "Still":
-    marks = {"adjusted for": ["age"], "held fixed": ["fitness"], "forbidden": ["followup"]}
-    edge_marks, weights = {"causal path": [("dose", "response")]}, {("age", "dose"): 0.4}
-    clicked = show_graph(dag, "still", ["dose", "response"], marks, edge_marks, weights).selection
-    st.text(f"clicked={','.join(clicked)}.")
-else:
-    graph = st.session_state.setdefault("graph", snapviz.Graph(["A", "B"], [("A", "B")]))
-    if edited := show_graph(graph, "editor", editable=True).edited:
-        st.session_state["graph"] = graph if edited.find_cycle() else edited
-        st.rerun()
-    st.text(f"nodes={','.join(graph.nodes)} edges={','.join(a + b for a, b in graph.directed)}.")
+# One place for every view's text, or the last view's would linger beside it until the script ends.
+shown, said = st.container(), st.container()
+with shown:
+    if view == "Player":
+        k = 0 if st.checkbox("Order 0 only") else 2
+        state = show_player(story(k), "player", step=st.session_state.get("linked"))
+        st.session_state["linked"] = state.step
+        said.text(f"step={state.step} selection={','.join(state.selection)}.")
+    elif view == "Lesson":
+        show_player(story(2), "lesson", panel=False, stop_at=5 if st.checkbox("Reveal") else 4, height=480)
+    elif view == "Still":
+        marks = {"adjusted for": ["age"], "held fixed": ["fitness"], "forbidden": ["followup"]}
+        edge_marks, weights = {"causal path": [("dose", "response")]}, {("age", "dose"): 0.4}
+        clicked = show_graph(dag, "still", ["dose", "response"], marks, edge_marks, weights).selection
+        said.text(f"clicked={','.join(clicked)}.")
+    else:
+        graph = st.session_state.setdefault("graph", snapviz.Graph(["A", "B"], [("A", "B")]))
+        if edited := show_graph(graph, "editor", editable=True).edited:
+            st.session_state["graph"] = graph if edited.find_cycle() else edited
+            st.rerun()
+        said.text(f"nodes={','.join(graph.nodes)} edges={','.join(a + b for a, b in graph.directed)}.")

@@ -1,33 +1,21 @@
 """What the components and Python tell each other. test_offline.py tests the player itself."""
 
 import re
-import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import wait_until_listening
+from tests.browser.conftest import served
 
 
 @pytest.fixture(scope="module")
 def url(browser):
     """Serve player_app.py from the repository's root, so that the app's own configuration applies."""
     script = Path(__file__).with_name("player_app.py")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    flags = [f"--server.port={port}", "--server.headless=true"]
-    server = subprocess.Popen(
-        [sys.executable, "-m", "streamlit", "run", script, *flags], cwd=script.parents[2]
-    )
-    try:
-        wait_until_listening(server, port)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        server.terminate()
-        server.wait()
+    command = ["-m", "streamlit", "run", script, "--server.headless=true", "--server.port"]
+    with served(command, script.parents[2]) as address:
+        yield address
 
 
 def visit(page, url, view):
@@ -53,6 +41,7 @@ def test_the_step_and_selection_reach_python_and_outlive_the_component(page, url
     says(page, f"step={step} selection=cost.")
     page.get_by_text("Still", exact=True).click()
     says(page, "clicked=.")
+    expect(page.locator(".player")).to_have_count(0)
     page.get_by_text("Player", exact=True).click()
     expect(page.locator(".player")).to_have_attribute("data-step", step)
     expect(page.locator(".account h3")).to_have_text("Why was cost pruned?")
