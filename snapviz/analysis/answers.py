@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from snapviz.analysis.placement import place_columns
+from snapviz.analysis.placement import known_timing, place_columns
 from snapviz.analysis.rivals import Rivals
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
 from snapviz.data.table import Table
 from snapviz.effects.estimate.additions import Additions
 from snapviz.effects.estimate.estimator import Estimator
-from snapviz.effects.identify.estimands import Adjustment, NoEffect
+from snapviz.effects.identify.estimands import SAFE_SET, Adjustment, NoEffect
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import effect_rows, single_rows
 from snapviz.effects.rows import EffectRow, If, Reading
@@ -43,6 +43,13 @@ class Answers:
             method = "optimal" if method == "auto" else method
             return effect_rows(table, self.graph, treatments, outcome, method, learner)
         return self._audited.rows(tuple(treatments), outcome, method)
+
+    def rests_on_graph(self, row: EffectRow) -> bool:
+        """It does not if the timing of every column is known."""
+        if row.method != SAFE_SET:
+            return row.method != "knowledge"
+        audited = self._audited
+        return bool(known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2])
 
     @cached_property
     def _audited(self) -> "_Audited":
@@ -90,7 +97,7 @@ class _Audited:
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
-        rows = self._adjusting(x, y, safe, "safe set", "treated" if treated else None)
+        rows = self._adjusting(x, y, safe, SAFE_SET, "treated" if treated else None)
         near = Additions(self.table, x, y, safe)
         near = near if near.has_room(()) else Additions(self.table, x, y, self._parents([x, y]) & safe)
         readings = [
@@ -122,7 +129,7 @@ class _Audited:
         more = more if additions.has_room(more) else more.intersection(self.graph.nodes)
         if additions.has_room(more) and additions.matter(more):
             with suppress(SnapvizError):
-                return self._adjusting(x, y, used | more, "safe set")
+                return self._adjusting(x, y, used | more, SAFE_SET)
         return rows
 
     def _with_edge(

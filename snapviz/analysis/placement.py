@@ -18,16 +18,23 @@ class Placement(NamedTuple):
     trailing: frozenset[str]  # after the outcome, by the graph alone
 
 
+def known_timing(
+    table: Table, timings: Sequence[Knowledge], x: str, y: str
+) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """Return the columns that are known to come before x, those known to come after it, and the rest."""
+    others = frozenset(table.names) - {x, y}
+    before = frozenset(z for z in others if any(known.earlier(z, x) for known in timings))
+    after = frozenset(
+        z for z in others - before if any(_later_tier(known, z, end) for known in timings for end in (x, y))
+    )
+    return before, after, others - before - after
+
+
 def place_columns(table: Table, trace: Trace, timings: Sequence[Knowledge], x: str, y: str) -> Placement:
     assert trace.audit is not None
-    graph, others = trace.audit.rounds[-1].graph, frozenset(table.names) - {x, y}
-    before = {z for z in others if any(known.earlier(z, x) for known in timings)}
-    after = {
-        z for z in others if any(_later_tier(known, z, x) or _later_tier(known, z, y) for known in timings)
-    }
-    free = others - before - after
+    graph, (before, after, free) = trace.audit.rounds[-1].graph, known_timing(table, timings, x, y)
     if not free:
-        return Placement(frozenset(before), *[frozenset[str]()] * 3)
+        return Placement(before, *[frozenset[str]()] * 3)
 
     def beyond(nodes: frozenset[str]) -> frozenset[str]:
         # The blankets of the targets lie in the working set, so nothing outside it follows them directly.
@@ -37,8 +44,8 @@ def place_columns(table: Table, trace: Trace, timings: Sequence[Knowledge], x: s
     trailing = beyond(graph.descendants(y))
     tied = beyond(graph.possible_descendants([x, y])) - later
     if any(x in known.exogenous for known in timings):  # then whatever is related to it follows it
-        return Placement(frozenset(before | (free - later - tied)), *[frozenset[str]()] * 3)
-    return Placement(frozenset(before | (free - later)), tied, later - trailing, trailing)
+        return Placement(before | (free - later - tied), *[frozenset[str]()] * 3)
+    return Placement(before | (free - later), tied, later - trailing, trailing)
 
 
 def _later_tier(known: Knowledge, late: str, early: str) -> bool:

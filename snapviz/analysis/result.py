@@ -16,9 +16,11 @@ from snapviz.checks.model import ModelCheck, check_graph
 from snapviz.checks.overlap import Overlap, overlap_behind
 from snapviz.data.notices import Notice
 from snapviz.data.table import Table
+from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.rows import EffectRow, to_frame
 from snapviz.errors import SnapvizError, as_names
-from snapviz.explain.headline import clearness, headline_of, uses_of
+from snapviz.explain.headline import caveats, clearness, failure, uses_of
+from snapviz.explain.sentences import sentence
 from snapviz.explain.why import Explanation, why
 from snapviz.graph.mixed import Graph, Nodes
 from snapviz.independence.base import IndependenceTest
@@ -105,16 +107,22 @@ class Result:
 
     @property
     def headline(self) -> str:
-        """The answer, and whatever is known against it."""
-        question = self.settings.question
-        return headline_of(
-            self.main_row,
-            self.table,
-            self.trace,
-            self.checked(),
-            self.overlap(),
-            question.among if question else "all",
-        )
+        """The answer to the question that was asked, and whatever is known against it."""
+        row, question, check = self.main_row, self.settings.question, self.checked()
+        sentences = []
+        if row:
+            sentences = [
+                sentence(row, self.table),
+                *caveats(row, question.among if question else "all", self.overlap()),
+            ]
+        if self.table and not self.trace.audit:
+            sentences.append("This is not audited, so a confounder may have been missed.")
+        if check and not check.passed:
+            sentences.append(failure(check, row is None or self._answers.rests_on_graph(row)))
+        if row is None or row.method != SAFE_SET:
+            kept, total = len(self.kept), counted(len(self.trace.names), "variable")
+            sentences.append(f"{kept:,} of {total} {'matters' if kept == 1 else 'matter'}.")
+        return " ".join(sentences)
 
     def checked(self, progress: Progress = SILENT) -> ModelCheck | None:
         """The model check, which is made once. The oracle has no rows to check against."""

@@ -1,46 +1,36 @@
-"""The answer to the question that was asked, with whatever is known against it."""
+"""The parts of a headline: which contrast to tell, and whatever is known against the answer."""
 
 from collections.abc import Collection, Iterable
 
 from snapviz.checks.model import ModelCheck
 from snapviz.checks.overlap import Overlap
-from snapviz.data.table import Table
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.rows import EffectRow, If
-from snapviz.explain.fate import final_graph
-from snapviz.explain.sentences import WHOSE, sentence
+from snapviz.explain.sentences import WHOSE
 from snapviz.graph.knowledge import Knowledge
-from snapviz.trace.record import Trace
-from snapviz.words import counted, listed
+from snapviz.words import listed
 
 
-def headline_of(
-    row: EffectRow | None,
-    table: Table | None,
-    trace: Trace,
-    check: ModelCheck | None,
-    overlap: Overlap | None,
-    asked: str,
-) -> str:
-    """`asked` says whose average effect was asked for."""
-    sentences = [] if row is None else [sentence(row, table)]
-    if row and row.among != asked and row.model == DOUBLY_ROBUST:
+def caveats(row: EffectRow, asked: str, overlap: Overlap | None) -> list[str]:
+    """Say where like was not compared with like. `asked` says whose average effect was asked for."""
+    sentences = []
+    if row.among != asked and row.model == DOUBLY_ROBUST:
         whom = "everyone" if asked == "all" else WHOSE[asked]
         sentences.append(f"The groups overlap too little to give an average over {whom}.")
     if overlap and (apart := overlap.unbalanced):
         sentences.append(
             f"Overlap is poor: even after weighting, the groups differ in {listed(apart, most=3)}."
         )
-    if table and not trace.audit:
-        sentences.append("This is not audited, so a confounder may have been missed.")
-    if check and not check.passed:
-        sentences.append(_failure(check))
-    if row is None or row.method != "safe set":
-        kept = len(final_graph(trace).nodes)
-        sentences.append(
-            f"{kept:,} of {counted(len(trace.names), 'variable')} {'matters' if kept == 1 else 'matter'}."
-        )
-    return " ".join(sentences)
+    return sentences
+
+
+def failure(check: ModelCheck, matters: bool) -> str:
+    fault = "some relations are far from linear"
+    if check.flaw or check.contradictions:
+        fault = "the graph contradicts itself" if check.flaw else "the data contradict the graph"
+    return (
+        f"The model check fails: {fault}{'' if matters else ', but this answer does not rest on the graph'}."
+    )
 
 
 def clearness(row: EffectRow) -> tuple[bool, float]:
@@ -68,11 +58,3 @@ def uses_of(rows: Iterable[EffectRow], kept: Collection[str], knowledge: Knowled
                 "be too weak to earn an edge."
             )
     return uses
-
-
-def _failure(check: ModelCheck) -> str:
-    if check.flaw:
-        return "The model check fails: the graph contradicts itself."
-    if check.contradictions:
-        return "The model check fails: the data contradict the graph."
-    return "The model check fails: some relations are far from linear."

@@ -10,6 +10,7 @@ from snapviz.graph.edges import Edge
 from snapviz.graph.mixed import Graph
 
 METHODS = ("auto", "optimal", "g-regression", "parents", "minimal", "g-formula", "rrc", "mcd")
+SAFE_SET = "safe set"  # every column that does not follow the treatment
 FROM_PARENTS = ("parents", "rrc", "mcd")
 
 MOST_ORIENTATIONS = 256
