@@ -7,9 +7,11 @@ from snapviz.analysis.result import Result
 from snapviz.analysis.rivals import Answers
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
+from snapviz.data.notices import Topic
 from snapviz.independence.interface import make_test
 from snapviz.jit.kernels import running
 from snapviz.progress import SILENT, Progress
+from snapviz.search.audit.opening import opening_budget, opening_nodes
 from snapviz.search.audit.rounds import audit
 from snapviz.search.snap import snap
 from snapviz.trace.record import Trace
@@ -39,6 +41,8 @@ def search(source: Source, settings: Settings, progress: Progress = SILENT) -> T
     test = make_test(source.data, settings.test, settings.seed)
     cells = table.values.size if table and test.name != "fisher-z" else 0
     small = len(test.names) <= SMALL_COLUMNS and cells <= SMALL_CELLS and test.name != "kernel"
+    audited = table if settings.audit else None
+    brief = opening_budget(audited, test) if audited and settings.max_tests is None else None
     with running("small" if small else None, progress):
         trace = snap(
             test,
@@ -46,13 +50,15 @@ def search(source: Source, settings: Settings, progress: Progress = SILENT) -> T
             settings.k,
             settings.alpha,
             knowledge,
-            finish=table is None or not settings.audit,
-            max_tests=settings.max_tests,
+            finish=audited is None,
+            start=opening_nodes(audited, test, targets, knowledge, progress) if audited and brief else None,
+            max_tests=brief or settings.max_tests,
             progress=progress,
         )
-        if table is None or not settings.audit:
+        if audited is None:
             return trace
         curved = test.name == "kernel"
-        return replace(
-            trace, audit=audit(table, targets, trace.survivors, knowledge, curved, settings.seed, progress)
-        )
+        record = audit(audited, targets, trace.survivors, knowledge, curved, settings.seed, progress)
+    # The audit does what SNAP left undone, so only a budget that the user set is worth a notice.
+    notices = tuple(notice for notice in trace.notices if not (brief and notice.kind == Topic.LIMIT))
+    return replace(trace, audit=record, notices=notices)

@@ -1,74 +1,91 @@
-"""Regression in which a column enters as a block of features, and the non-linear score built on it."""
+"""Regression in which a column enters as a block of features."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from snapviz.jit.kernels import tight
-from snapviz.search.audit.linear import crowding, log_determinant
+from snapviz.stats.least_squares import ROUNDING
 
 MOST_FEATURES = 256  # among the predictors of one regression
+OPTIMISM = 2.0  # the factor by which a rough gain may fall short of the exact one
 
 
 class Blocks(NamedTuple):
     first: np.ndarray  # each column's first feature
     width: np.ndarray
+    responses: np.ndarray  # how many of its features, from the first, its parents are to explain
     categorical: np.ndarray
+    listed: np.ndarray  # the features of all columns, one after another
+    place: np.ndarray  # where in `listed` each column's begin
     edge_penalty: float
     parameter_penalty: float
     more_parents: np.ndarray  # scratch
     features: np.ndarray  # scratch
     work: np.ndarray  # scratch
-
-
-class NonlinearScore(NamedTuple):
-    """Each column is a sum of smooth functions of its parents, plus noise (CAM, Bühlmann et al. 2014)."""
-
-    blocks: Blocks
-    gram: np.ndarray  # the correlations of all features
-    rows: int
+    factor: np.ndarray  # scratch: (most features + 2) × listed features
 
 
 @tight
-def list_features(blocks: Blocks, columns: np.ndarray) -> int:
-    """Put the columns' features at the start of `blocks.features`, and return their number."""
+def list_features(blocks: Blocks, columns: np.ndarray, start: int) -> int:
+    """Put the columns' features in `blocks.features` from `start` on, and return their number."""
     count = 0
     for column in columns:
         for feature in range(blocks.first[column], blocks.first[column] + blocks.width[column]):
             if count < MOST_FEATURES:
-                blocks.features[count] = feature
+                blocks.features[start + count] = feature
                 count += 1
     return count
 
 
 @tight
-def mark_candidates(blocks: Blocks, node: int, parents: np.ndarray, gains: np.ndarray) -> None:
-    """Set `gains` to 0 for nodes that could be added, and start `blocks.more_parents` with the parents."""
-    for u in range(len(gains)):
-        gains[u] = -np.inf if u == node else 0.0
-    for i in range(len(parents)):
-        blocks.more_parents[i], gains[parents[i]] = parents[i], -np.inf
+def _partial_out(blocks: Blocks, gram: np.ndarray, pivot: int, done: int) -> int:
+    """Extend a Cholesky factor of `done` rows, over all listed features, by one of them; return its rows.
 
-
-def nonlinear_additions(
-    score: NonlinearScore, node: int, parents: np.ndarray, floor: float, gains: np.ndarray
-) -> None:
-    mark_candidates(score.blocks, node, parents, gains)
-    more, before = score.blocks.more_parents[: len(parents) + 1], nonlinear_local(score, node, parents)
-    for u in range(len(gains)):
-        if gains[u] == 0:
-            more[len(parents)] = u
-            gains[u] = nonlinear_local(score, node, more) - before
+    The last row of `blocks.factor` holds the variance that each feature has left.
+    """
+    factor, listed, left = blocks.factor, blocks.listed, blocks.factor[len(blocks.factor) - 1]
+    if left[pivot] <= ROUNDING or done == len(factor) - 2:
+        return done
+    scale, row, source = 1 / math.sqrt(left[pivot]), factor[done], gram[listed[pivot]]
+    for f in range(len(listed)):
+        row[f] = source[listed[f]] * scale
+    for i in range(done):
+        weight, earlier = factor[i, pivot] * scale, factor[i]
+        for f in range(len(listed)):
+            row[f] -= weight * earlier[f]
+    for f in range(len(listed)):
+        left[f] -= row[f] * row[f]
+    return done + 1
 
 
 @tight
-def nonlinear_local(score: NonlinearScore, node: int, parents: np.ndarray) -> float:
-    blocks = score.blocks
-    given = list_features(blocks, parents)
-    responses = blocks.width[node] if blocks.categorical[node] else 1
-    for i in range(responses):
-        blocks.features[given + i] = blocks.first[node] + i
-    fit = -score.rows * log_determinant(score.gram, blocks.features[: given + responses], given, blocks.work)
-    parameters = given * responses - len(parents)
-    penalty = blocks.parameter_penalty * parameters + blocks.edge_penalty * len(parents)
-    return fit - penalty * crowding(score.rows, given)
+def shared_information(
+    blocks: Blocks, gram: np.ndarray, node: int, parents: np.ndarray, information: np.ndarray
+) -> None:
+    """Fill in -log(1 - R²) between the node and each column given the parents, from one Cholesky factor.
+
+    It is exact for a column of one feature. A wider column's features are taken to stay uncorrelated.
+    The node and its parents get -inf, and `blocks.more_parents` is made to start with the parents.
+    """
+    before, left = blocks.factor[len(blocks.factor) - 2], blocks.factor[len(blocks.factor) - 1]
+    for f in range(len(left)):
+        left[f] = gram[blocks.listed[f], blocks.listed[f]]
+    done = 0
+    for parent in parents:
+        for pivot in range(blocks.place[parent], blocks.place[parent] + blocks.width[parent]):
+            done = _partial_out(blocks, gram, pivot, done)
+    for f in range(len(left)):
+        before[f] = left[f]
+    for pivot in range(blocks.place[node], blocks.place[node] + blocks.responses[node]):
+        done = _partial_out(blocks, gram, pivot, done)
+    for u in range(len(information)):
+        ratio = 1.0
+        for f in range(blocks.place[u], blocks.place[u] + blocks.width[u]):
+            if before[f] > ROUNDING:
+                ratio *= before[f] / max(left[f], ROUNDING)
+        information[u] = math.log(ratio)
+    information[node] = -math.inf
+    for i in range(len(parents)):
+        blocks.more_parents[i], information[parents[i]] = parents[i], -math.inf

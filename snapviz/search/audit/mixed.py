@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from snapviz.jit.kernels import inlined, tight
-from snapviz.search.audit.blocks import Blocks, list_features, mark_candidates
-from snapviz.search.audit.categorical import CategoricalScore, categorical_fit
+from snapviz.search.audit.blocks import OPTIMISM, Blocks, list_features, shared_information
+from snapviz.search.audit.categorical import MOST_CELLS, CategoricalScore, categorical_fit
 from snapviz.search.audit.linear import crowding, log_determinant
 
 MOST_STRATA = 64  # beyond this, categories only add up
 ROWS_PER_STRATUM = 10
 PILOT_ROWS = 4000
 NEAR_MISS = 3.0  # a main effect this close to paying may pay once interactions are allowed for
+FEW_CELLS = 16  # so small a table is always counted, since its categories may matter only together
 CACHE_SIZE = 2**19
-SET, HINT, CELLS = range(3)  # what a cached value is of
+ADDITIVE, INTERACTING, HINT, CELLS = range(4)  # what a cached value is of
 
 
 class Rows(NamedTuple):
@@ -36,35 +37,70 @@ class MixedScore(NamedTuple):
     keys: np.ndarray  # XORed over a set's members, these make its key
     cached_key: np.ndarray
     cached_value: np.ndarray
+    work: np.ndarray  # its one entry grows with each pass over the rows
     members: np.ndarray  # scratch: a set's categorical nodes, its continuous ones, and a triple
     stratum: np.ndarray  # scratch: of each row
-    sums: np.ndarray  # scratch: (continuous members + 1) × strata
+    sums: np.ndarray  # scratch: (continuous features + 1) × strata
     within: np.ndarray  # scratch: their covariances within strata
 
 
 def mixed_local(score: MixedScore, node: int, parents: np.ndarray) -> float:
-    return _local(score, node, parents, True)
+    return _local(score, node, parents, ADDITIVE) + _local(score, node, parents, INTERACTING)
 
 
 def mixed_additions(
     score: MixedScore, node: int, parents: np.ndarray, floor: float, gains: np.ndarray
 ) -> None:
-    """Score in full only the candidates that show a main effect, or hint at an interaction."""
-    mark_candidates(score.blocks, node, parents, gains)
-    more = score.blocks.more_parents[: len(parents) + 1]
-    whole, additive = _local(score, node, parents, True), _local(score, node, parents, False)
+    """Find all main effects at once. Go on only with those that nearly pay, or hint at an interaction."""
+    blocks, rows, levels = score.blocks, len(score.stratum), score.categories.levels
+    shared_information(blocks, score.whole.gram, node, parents, gains)
+    more, given, size, strata = blocks.more_parents[: len(parents) + 1], 0, 0, 1.0
+    for parent in parents:
+        given += blocks.width[parent] * blocks.categorical[parent]
+        size += blocks.width[parent] * (1 - blocks.categorical[parent])
+        strata *= max(levels[parent], 1)
+    additive, interacting = _local(score, node, parents, ADDITIVE), _local(score, node, parents, INTERACTING)
+    price = _node_price(score, node, given, size) - blocks.edge_penalty + blocks.parameter_penalty
     for u in range(len(gains)):
-        if gains[u] == 0:
-            more[len(parents)] = u
-            main = _local(score, node, more, False) - additive
-            promising = main > floor - NEAR_MISS or _joins_interaction(score, node, parents, u)
-            gains[u] = _local(score, node, more, True) - whole if promising else -np.inf
+        if gains[u] == -np.inf:
+            continue
+        more[len(parents)], counted = u, blocks.categorical[node] and blocks.categorical[u]
+        rough, cells = counted or blocks.width[u] > 1, strata * max(levels[node], 1) * max(levels[u], 1)
+        main = rows * gains[u] * (OPTIMISM if rough else 1.0) + price
+        if blocks.categorical[u]:
+            main -= _node_price(score, node, given + blocks.width[u], size)
+        else:
+            main -= _node_price(score, node, given, size + blocks.width[u])
+        if counted:  # chance alone gains 1 for each parameter
+            main -= (blocks.parameter_penalty - 1) * strata * blocks.width[node] * blocks.width[u]
+        gains[u], short = -np.inf, floor - NEAR_MISS - main
+        if short >= 0 and cells <= MOST_STRATA:
+            hoped = OPTIMISM * _joint_hints(score, node, parents, u) - blocks.parameter_penalty * cells / 4
+            short -= max(hoped, 0.0)
+        if short < 0 or (counted and cells <= FEW_CELLS):
+            main = _local(score, node, more, ADDITIVE) - additive if rough else main
+            gains[u] = main + _local(score, node, more, INTERACTING) - interacting
+
+
+@inlined
+def _price(score: MixedScore, given: int, size: int) -> float:
+    """Of a set's slopes and covariances, with `given` indicators and `size` continuous features."""
+    slopes = size * given * crowding(len(score.stratum), given + size)
+    return score.blocks.parameter_penalty * (slopes + size * (size - 1) / 2)
+
+
+@inlined
+def _node_price(score: MixedScore, node: int, given: int, size: int) -> float:
+    """How much the node adds to the price of such a set."""
+    if score.blocks.categorical[node]:
+        return _price(score, given + score.blocks.width[node], size) - _price(score, given, size)
+    return _price(score, given, size + score.blocks.width[node]) - _price(score, given, size)
 
 
 @tight
-def _joins_interaction(score: MixedScore, node: int, parents: np.ndarray, candidate: int) -> bool:
-    """Say whether the node and the candidate hint at an interaction together with one of the parents."""
-    triple = score.members[2, :3]
+def _joint_hints(score: MixedScore, node: int, parents: np.ndarray, candidate: int) -> float:
+    """Sum the hints of an interaction among the node, the candidate and one of the parents."""
+    triple, hints = score.members[2, :3], 0.0
     for parent in parents:
         categories = continuous = 0
         for member in (node, candidate, parent):
@@ -74,13 +110,14 @@ def _joins_interaction(score: MixedScore, node: int, parents: np.ndarray, candid
             else:
                 triple[2] = member
                 continuous += 1
-        if continuous == 1 and _can_fill(score, triple[:2]) and _hint(score, triple) > 0:
-            return True
-    return False
+        if continuous == 1 and _can_fill(score, triple[:2]):
+            hints += _hint(score, triple)
+    return hints
 
 
 @tight
-def _local(score: MixedScore, node: int, parents: np.ndarray, interactions: bool) -> float:
+def _local(score: MixedScore, node: int, parents: np.ndarray, part: int) -> float:
+    """The node's score if categories' effects add up, or what letting them interact adds to that."""
     blocks, members = score.blocks, score.members
     categories = continuous = 0
     for parent in parents:
@@ -90,16 +127,16 @@ def _local(score: MixedScore, node: int, parents: np.ndarray, interactions: bool
         else:
             members[1, continuous] = parent
             continuous += 1
-    value = -_continuous_fit(score, members[0, :categories], members[1, :continuous], interactions)
+    value = -_continuous_fit(score, members[0, :categories], members[1, :continuous], part)
     if blocks.categorical[node]:
-        value += _cells_fit(score, node, members[0, :categories])
+        value += _cells_fit(score, node, members[0, :categories]) if part == ADDITIVE else 0.0
         members[0, categories] = node
         categories += 1
     else:
         members[1, continuous] = node
         continuous += 1
-    value += _continuous_fit(score, members[0, :categories], members[1, :continuous], interactions)
-    return value - (blocks.edge_penalty - blocks.parameter_penalty) * len(parents)
+    value += _continuous_fit(score, members[0, :categories], members[1, :continuous], part)
+    return value - (blocks.edge_penalty - blocks.parameter_penalty) * len(parents) * (part == ADDITIVE)
 
 
 @inlined
@@ -121,25 +158,32 @@ def _cells_fit(score: MixedScore, node: int, parents: np.ndarray) -> float:
     key = (_key(score, parents) ^ (score.keys[node] >> 1)) + CELLS
     if score.cached_key[key % CACHE_SIZE] == key:
         return score.cached_value[key % CACHE_SIZE]
+    cells = float(score.categories.levels[node])
+    for parent in parents:
+        cells *= score.categories.levels[parent]
+    score.work[0] += int(min(cells, MOST_CELLS) * (20 + score.categories.bits.shape[1]))
     return _keep(score, key, categorical_fit(score.categories, node, parents))
 
 
 @tight
-def _continuous_fit(
-    score: MixedScore, categories: np.ndarray, continuous: np.ndarray, interactions: bool
-) -> float:
-    size, price = len(continuous), score.blocks.parameter_penalty
-    if size == 0:
+def _continuous_fit(score: MixedScore, categories: np.ndarray, continuous: np.ndarray, part: int) -> float:
+    if len(continuous) == 0 or (
+        part == INTERACTING and not (len(categories) > 1 and _can_fill(score, categories))
+    ):
         return 0.0
+    key = (_key(score, categories) ^ _key(score, continuous)) + part
+    if score.cached_key[key % CACHE_SIZE] == key:
+        return score.cached_value[key % CACHE_SIZE]
+    if part == INTERACTING and not _may_interact(score, categories, continuous):
+        return _keep(score, key, 0.0)
     fit, parameters = _additive_fit(score, score.whole, categories, continuous)
-    fit -= price * parameters * crowding(len(score.stratum), parameters // size + size)
-    if interactions and _may_interact(score, categories, continuous):
-        key = (_key(score, categories) ^ _key(score, continuous)) + SET
-        if score.cached_key[key % CACHE_SIZE] != key:
-            interacting, parameters = _interacting_fit(score, score.whole, categories, continuous)
-            _keep(score, key, interacting - price * parameters)
-        fit = max(fit, score.cached_value[key % CACHE_SIZE])
-    return fit - price * size * (size - 1) / 2
+    size = list_features(score.blocks, continuous, 0)
+    fit -= _price(score, parameters // size, size)
+    if part == INTERACTING:
+        interacting, parameters = _interacting_fit(score, score.whole, categories, continuous)
+        interacting -= score.blocks.parameter_penalty * (parameters + size * (size - 1) / 2)
+        fit = max(interacting - fit, 0.0)
+    return _keep(score, key, fit)
 
 
 @tight
@@ -152,28 +196,30 @@ def _can_fill(score: MixedScore, categories: np.ndarray) -> bool:
 
 @tight
 def _may_interact(score: MixedScore, categories: np.ndarray, continuous: np.ndarray) -> bool:
-    """Say whether the rows can fill the strata, and some two categories hint at an interaction."""
-    if not _can_fill(score, categories):
-        return False
-    triple = score.members[2, :3]
+    """Say whether the hints from pairs of categories come near the price of a mean in every stratum."""
+    triple, hints, strata, given = score.members[2, :3], 0.0, 1, 0
     for i in range(len(categories)):
+        strata *= score.categories.levels[categories[i]]
+        given += score.blocks.width[categories[i]]
         for j in range(i):
             for node in continuous:
                 triple[0], triple[1], triple[2] = categories[i], categories[j], node
-                if _hint(score, triple) > 0:
-                    return True
-    return False
+                hints += _hint(score, triple)
+    price = (score.blocks.parameter_penalty - 1) * len(continuous) * (strata - 1 - given)
+    return OPTIMISM * hints > price
 
 
 @tight
 def _hint(score: MixedScore, triple: np.ndarray) -> float:
-    """How far the pilot's χ² for an interaction lies above roughly its 99th percentile."""
+    """The χ² for an interaction beyond chance, from the pilot; 0 if under roughly its 99th percentile."""
     key = _key(score, triple) + HINT
     if score.cached_key[key % CACHE_SIZE] == key:
         return score.cached_value[key % CACHE_SIZE]
     additive, fewer = _additive_fit(score, score.pilot, triple[:2], triple[2:])
     interacting, more = _interacting_fit(score, score.pilot, triple[:2], triple[2:])
-    return _keep(score, key, interacting - additive - 5 - 2 * (more - fewer))
+    excess = interacting - additive - (more - fewer)
+    scale = len(score.stratum) / score.pilot.codes.shape[1]
+    return _keep(score, key, excess * scale if excess > 5 + more - fewer else 0.0)
 
 
 @tight
@@ -181,10 +227,10 @@ def _additive_fit(
     score: MixedScore, rows: Rows, categories: np.ndarray, continuous: np.ndarray
 ) -> tuple[float, int]:
     """Return twice the log-likelihood, and the number of parameters for the categories' effects."""
-    blocks, size = score.blocks, len(continuous)
-    given = list_features(blocks, categories)
-    for i in range(size):
-        blocks.features[given + i] = blocks.first[continuous[i]]
+    blocks = score.blocks
+    given = list_features(blocks, categories, 0)
+    size = list_features(blocks, continuous, given)
+    score.work[0] += (given + size + 8) ** 3 // 6
     spread = log_determinant(rows.gram, blocks.features[: given + size], given, blocks.work)
     return -rows.codes.shape[1] * spread, size * given
 
@@ -194,7 +240,13 @@ def _interacting_fit(
     score: MixedScore, rows: Rows, categories: np.ndarray, continuous: np.ndarray
 ) -> tuple[float, int]:
     """Like `_additive_fit`, with a free mean in each combination of levels."""
-    blocks, size, count, strata = score.blocks, len(continuous), rows.codes.shape[1], 1
+    blocks, size, count, strata = (
+        score.blocks,
+        list_features(score.blocks, continuous, 0),
+        rows.codes.shape[1],
+        1,
+    )
+    score.work[0] += count * (2 * size + len(categories) + 2)
     stratum, sums = score.stratum, score.sums
     for row in range(count):
         stratum[row] = 0
@@ -207,18 +259,19 @@ def _interacting_fit(
         for cell in range(strata):
             sums[i, cell] = 0.0
     for i in range(size):
-        values, total, sizes = rows.standard[blocks.first[continuous[i]]], sums[i], sums[size]
+        values, total, sizes = rows.standard[blocks.features[i]], sums[i], sums[size]
         for row in range(count):
             total[stratum[row]] += values[row]
             if i == 0:
                 sizes[stratum[row]] += 1
     for i in range(size):
-        blocks.features[i] = i
         for j in range(i + 1):
             between = 0.0
             for cell in range(strata):
                 between += sums[i, cell] * sums[j, cell] / max(sums[size, cell], 1.0)
-            overall = rows.gram[blocks.first[continuous[i]], blocks.first[continuous[j]]]
+            overall = rows.gram[blocks.features[i], blocks.features[j]]
             score.within[i, j] = overall - between / count
+    for i in range(size):
+        blocks.features[i] = i
     spread = log_determinant(score.within, blocks.features[:size], 0, blocks.work)
     return -count * spread, size * (strata - 1)

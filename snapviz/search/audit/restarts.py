@@ -38,7 +38,7 @@ START, REFIT, DESCEND, KICK, WANDER = range(5)
 MOST_RIVALS = 600
 KICKED_NODES = 5
 WANDER_STEPS = 12
-TRIAL_WORK = 100_000_000  # after which a descent is judged as it stands
+TRIAL_WORK = 50_000_000  # after which a descent is judged as it stands
 
 
 class Best(NamedTuple):

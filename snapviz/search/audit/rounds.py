@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.table import Table
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.progress import SILENT, Progress
-from snapviz.search.audit.dag_search import STAGE, DagSearch, most_work
+from snapviz.search.audit.dag_search import STAGE, Allowance, DagSearch, background
+from snapviz.search.audit.disputes import disputes
 from snapviz.search.audit.scorer import Scorer
 from snapviz.search.audit.scores import markov_blanket
 from snapviz.trace.record import AuditRecord, AuditRound, Recall
-from snapviz.words import listed
 
 KICKS_PER_ANCESTOR = 10  # in a row without gain, before the search is taken to have settled
 FEW = 25  # fewer ancestors than this get as many kicks, since a poor graph may be why they are few
 WALKS_PER_ANCESTOR = 20
-FULL_SEARCHES = 5  # all rounds together may do this many times the most work of one
+# Work is in units of about a nanosecond. A sparse graph settles well within these; a dense one never does.
+LEAST_WORK, WORK_PER_NODE = 300_000_000, 4_000_000  # for the restarts of all rounds, and for their descents
+BACKGROUND_WORK = 100_000_000  # on columns that are known to come before every target
+FULL_SEARCHES = 5  # rounds stop being added at this many times the work for restarts
 LEAST_GAIN = 1e-3  # in score, for restarts to go on around new ancestors
 EXHAUSTED = Notice(
     Topic.LIMIT,
@@ -27,11 +28,6 @@ EXHAUSTED = Notice(
     "and the intervals may understate the doubt. Hidden common causes make a table look like this. Leave out "
     "columns that cannot matter, or add time tiers.",
 )
-
-STRONG = 14.0  # a difference in score of odds of 1,000 to 1
-NO_SIGN = 3.84  # a smaller χ² has p > 0.05
-KICKS_PER_NODE = 3
-MOST_CHECKED = 5
 
 
 def audit(
@@ -45,39 +41,52 @@ def audit(
 ) -> AuditRecord:
     """Find the targets' possible ancestors and the graph on them, starting from SNAP's survivors."""
     scorer = Scorer(table, nonlinear, len(knowledge.required))
-    blankets = _Blankets(scorer, knowledge, progress)
+    blankets, earlier = _Blankets(scorer, knowledge, progress), background(table.names, targets, knowledge)
     order, ancestors = sorted(survivors), tuple(sorted(survivors))
     rounds: list[AuditRound] = []
-    added = blankets.new_members(ancestors, order)
-    exhausted = False  # once restarts have run out of work, later rounds make do without them
-    work_left = FULL_SEARCHES * most_work(scorer)
+    spent = restarted = 0
+
+    def recalls(nodes: Iterable[str], work: int) -> tuple[Recall, ...]:
+        return blankets.new_members(set(nodes) - earlier if work >= BACKGROUND_WORK else nodes, order)
+
+    added = recalls(ancestors, 0)
     while True:
         order = [*(recall.node for recall in reversed(added)), *order]
-        search = DagSearch(scorer, order, targets, knowledge, seed + len(rounds), progress)
+        most = max(LEAST_WORK, WORK_PER_NODE * len(order)) * scorer.patience
+        allowance = Allowance(
+            max(most - spent + restarted, 0) // 2, most - restarted, BACKGROUND_WORK - spent
+        )
+        search = DagSearch(scorer, order, targets, knowledge, seed + len(rounds), progress, allowance)
         graph, ancestors = _conclude(search, targets, knowledge)
-        more, restarts, settled = blankets.new_members(ancestors, order), 0, None
+        more, restarts, settled = recalls(ancestors, spent + search.work), 0, None
+        descent, before = search.work, rounds[-1].graph if rounds else graph
         while not more and settled != ancestors:
             settled, score = ancestors, search.score
-            if not exhausted:
-                restarts += search.restart(
-                    ancestors, KICKS_PER_ANCESTOR * max(len(ancestors), min(len(order), FEW))
-                )
-            search.look_for_rivals(ancestors, WALKS_PER_ANCESTOR * len(ancestors))
+            restarts += search.restart(
+                ancestors, KICKS_PER_ANCESTOR * max(len(ancestors), min(len(order), FEW))
+            )
+            search.look_for_rivals(ancestors, WALKS_PER_ANCESTOR * len(ancestors), most // 4)
             # Even without a gain the graph may be another, since restarts accept ties between classes.
             graph, ancestors = _conclude(search, targets, knowledge)
-            more = blankets.new_members(ancestors, order)
-            exhausted = exhausted or search.exhausted
-            if exhausted or search.score <= score + LEAST_GAIN:
+            more = recalls(ancestors, spent + search.work)
+            if search.cut_short or search.score <= score + LEAST_GAIN:
                 break
         rounds.append(AuditRound(added, graph, ancestors, restarts))
-        work_left -= search.work
-        if not more or work_left < 0:
+        spent, restarted = spent + search.work, restarted + search.work - descent
+        if not more or spent > FULL_SEARCHES * most:
             break
         order, added = search.order, more
-    notices = disputes(scorer, search, knowledge, seed, progress) if knowledge else []
-    notices += [EXHAUSTED] if exhausted or more else []
     support, rivals = search.support(), search.rivals()
+    notices = disputes(scorer, search.dag(), support, knowledge) if knowledge else []
+    unsettled = search.cut_short and _mediators(graph, targets) != _mediators(before, targets)
+    notices += [EXHAUSTED] if unsettled or more else []
     return AuditRecord(scorer.name, scorer.edge_penalty, tuple(rounds), support, rivals, tuple(notices))
+
+
+def _mediators(graph: Graph, targets: Sequence[str]) -> list[frozenset[str]]:
+    """What the targets' effects on each other rest on: which ancestors of theirs each target may cause."""
+    ancestors = graph.possible_ancestors(targets)
+    return [graph.possible_descendants(target) & ancestors for target in targets]
 
 
 def equivalence_class(dag: Graph, knowledge: Knowledge) -> Graph:
@@ -99,8 +108,7 @@ class _Blankets:
     def __init__(self, scorer: Scorer, knowledge: Knowledge, progress: Progress) -> None:
         self._table, self._score, self._progress = scorer.table, scorer.on(), progress
         self._required = knowledge.required
-        self._members = np.empty(min(scorer.most_parents, len(self._table.names) - 1), np.int64)
-        self._gains = np.empty(len(self._table.names))
+        self._most = scorer.most_parents
         self._seen: set[str] = set()
 
     def new_members(self, nodes: Iterable[str], working: Iterable[str]) -> tuple[Recall, ...]:
@@ -116,49 +124,8 @@ class _Blankets:
         return tuple(sorted(found.values(), key=lambda recall: (-round(recall.gain, 4), recall.node)))
 
     def _blanket(self, node: str) -> list[Recall]:
-        size = markov_blanket(self._score, self._table.index(node), self._members, self._gains)
-        gains = {self._table.names[self._members[i]]: float(self._gains[i]) for i in range(size)}
+        names = self._table.names
+        worth = markov_blanket(self._score, self._table.index(node), self._most, len(names))
+        gains = {names[member]: gain for member, gain in worth.items()}
         gains = {parent: 0.0 for parent, child in self._required if child == node} | gains
         return [Recall(name, node, gain) for name, gain in gains.items()]
-
-
-def disputes(
-    scorer: Scorer, search: DagSearch, knowledge: Knowledge, seed: int, progress: Progress
-) -> list[Notice]:
-    """Return a notice for the forbidden edges that the data call for, and one for required ones they lack."""
-
-    def searched(order: Sequence[str], forbidden: list[tuple[str, str]], around: Sequence[str]) -> DagSearch:
-        again = DagSearch(scorer, order, [], Knowledge(forbidden=forbidden), seed, progress)
-        again.restart(around, KICKS_PER_NODE * len(order))
-        return again
-
-    free = searched(search.order, [], search.names)
-    strong = sorted((edge for edge in free.support() if edge.gain > STRONG), key=lambda edge: -edge.gain)
-    suspects = [(edge.parent, edge.child) for edge in strong if knowledge.forbids(edge.parent, edge.child)]
-    graph, wanted = free.dag().cpdag(), []
-    suspects = [(a, b) for a, b in suspects if knowledge.forbids(b, a) or a in graph.parents(b)]
-    # An edge is to blame only if forbidding it alone costs much.
-    for a, b in suspects[:MOST_CHECKED] if free.score - search.score > STRONG else []:
-        both = knowledge.forbids(b, a)
-        if free.score - searched(free.order, [(a, b), (b, a)] if both else [(a, b)], (a, b)).score > STRONG:
-            wanted.append(f"an edge between '{a}' and '{b}'" if both else f"'{a}' → '{b}'")
-    idle = [
-        f"'{edge.parent}' → '{edge.child}'"
-        for edge in search.support()
-        if knowledge.requires(edge.parent, edge.child)
-        and edge.gain + scorer.edge_penalty < NO_SIGN
-        and not graph.adjacent(edge.parent, edge.child)
-    ]
-    notices = []
-    if wanted:
-        notices.append(
-            f"The data dispute the background knowledge: they are fitted far better with {listed(wanted)}, "
-            "which it forbids. The result obeys the knowledge. Check that it is right; a hidden common "
-            "cause, or a relation that is far from linear, can look the same."
-        )
-    if idle:
-        notices.append(
-            f"The data show no clear sign of {listed(idle, most=3)}, which the background knowledge "
-            "requires. The result obeys the knowledge."
-        )
-    return [Notice(Topic.DISPUTE, (), text) for text in notices]

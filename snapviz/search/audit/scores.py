@@ -1,25 +1,31 @@
 """One interface to the scores: twice the log-likelihood of a node given its parents, less a penalty."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
 from snapviz.jit.intrinsics import by_reference
 from snapviz.jit.kernels import by_type, kernel, tight
-from snapviz.search.audit.blocks import NonlinearScore, nonlinear_additions, nonlinear_local
 from snapviz.search.audit.categorical import CategoricalScore, categorical_additions, categorical_local
-from snapviz.search.audit.linear import LinearScore, linear_additions, linear_local, linear_worth
 from snapviz.search.audit.mixed import MixedScore, mixed_additions, mixed_local
+from snapviz.search.audit.regression import (
+    RegressionScore,
+    regression_additions,
+    regression_local,
+    regression_worth,
+)
 
-Score = LinearScore | CategoricalScore | MixedScore | NonlinearScore
+BLANKET, ADDITIONS, WORTH = range(3)
+
+Score = RegressionScore | CategoricalScore | MixedScore
 
 
 @by_type(
     {
-        LinearScore: linear_local,
+        RegressionScore: regression_local,
         CategoricalScore: categorical_local,
         MixedScore: mixed_local,
-        NonlinearScore: nonlinear_local,
     }
 )
 def local_score(score: Score, node: int, parents: np.ndarray) -> float:
@@ -28,10 +34,9 @@ def local_score(score: Score, node: int, parents: np.ndarray) -> float:
 
 @by_type(
     {
-        LinearScore: linear_additions,
+        RegressionScore: regression_additions,
         CategoricalScore: categorical_additions,
         MixedScore: mixed_additions,
-        NonlinearScore: nonlinear_additions,
     }
 )
 def score_additions(score: Score, node: int, parents: np.ndarray, floor: float, gains: np.ndarray) -> None:
@@ -50,22 +55,44 @@ def _worth_one_by_one(score: Score, node: int, parents: np.ndarray, worth: np.nd
         parents[i], parents[last] = parents[last], parents[i]
 
 
-@by_type(dict.fromkeys(get_args(Score), _worth_one_by_one) | {LinearScore: linear_worth})
+@by_type(dict.fromkeys(get_args(Score), _worth_one_by_one) | {RegressionScore: regression_worth})
 def score_parents(score: Score, node: int, parents: np.ndarray, worth: np.ndarray) -> None:
     """Fill the start of `worth` with how far the node's score falls without each parent."""
     raise NotImplementedError
 
 
-@kernel
-def markov_blanket(score: Score, node: int, members: np.ndarray, gains: np.ndarray) -> int:
-    """Fill the start of `members` with the blanket and of `gains` with each one's worth; return its size."""
-    return _select(by_reference(score), node, members, gains)
+def markov_blanket(score: Score, node: int, most: int, columns: int) -> dict[int, float]:
+    """Select up to `most` of the columns forwards and then backwards, and return each one's worth."""
+    members, gains = np.empty(min(most, columns - 1), np.int64), np.empty(columns)
+    size = int(_examine(score, node, members, gains, BLANKET))
+    return dict(zip(members[:size].tolist(), gains[:size].tolist(), strict=True))
+
+
+def addition_gains(score: Score, node: int, parents: Sequence[int], columns: int) -> np.ndarray:
+    """Return the gain from adding each column to the parents, or 0 where there is none."""
+    gains = np.empty(columns)
+    _examine(score, node, np.array(parents, np.int64), gains, ADDITIONS)
+    gains[[node, *parents]] = 0
+    return gains.clip(min=0)
+
+
+def family_worth(score: Score, node: int, parents: Sequence[int]) -> tuple[float, list[float]]:
+    """Return the node's score, and how far it falls without each parent."""
+    worth = np.empty(len(parents))
+    return _examine(score, node, np.array(parents, np.int64), worth, WORTH), worth.tolist()
 
 
 @kernel
-def parent_gains(score: Score, node: int, parents: np.ndarray, gains: np.ndarray) -> None:
-    """`score_parents`, for calling from Python."""
-    score_parents(by_reference(score), node, parents, gains)
+def _examine(score: Score, node: int, members: np.ndarray, gains: np.ndarray, task: int) -> float:
+    """One kernel does all three tasks, so that what they share is compiled once."""
+    shared = by_reference(score)
+    if task == BLANKET:
+        return float(_select(shared, node, members, gains))
+    if task == ADDITIONS:
+        score_additions(shared, node, members, 0.0, gains)
+    else:
+        score_parents(shared, node, members, gains)
+    return local_score(shared, node, members)
 
 
 @tight
