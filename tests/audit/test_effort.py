@@ -1,5 +1,7 @@
 """Work goes where it can change the answer, and what it leaves undone is told only if it matters."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from snapviz import Knowledge
 from snapviz.data.notices import Topic
 from snapviz.search.audit.dag_search import background
 from snapviz.search.audit.followers import followers
+from snapviz.search.audit.rounds import audit
 
 
 def survey(columns, rows=500):
@@ -49,6 +52,7 @@ def test_followers_are_the_outside_columns_that_hang_on_a_node():
     y = u + w + x + y
     columns = {"u": u, "w": w, "x": x, "y": y, "child": y + child, "grandchild": y + child + grandchild}
     run = snapviz.run(pd.DataFrame(columns | {"other": other}), ["x", "y"])
-    assert "grandchild" not in run.trace.audit.rounds[-1].graph.nodes
-    assert followers(run.table, run.trace, ["y", "child"]) == {"grandchild"}
-    assert followers(run.table, run.trace, ["x", "y"]) == set()
+    trace = replace(run.trace, audit=audit(run.table, ["x", "y"], ["x", "y"], Knowledge()))
+    assert "grandchild" not in trace.audit.rounds[-1].graph.nodes
+    assert followers(run.table, trace, ["y", "child"]) == {"grandchild"}
+    assert followers(run.table, trace, ["x", "y"]) == set()
