@@ -19,6 +19,7 @@ from snapviz.effects.rows import EffectRow, If, Reading
 from snapviz.errors import SnapvizError
 from snapviz.explain.fate import final_graph
 from snapviz.graph.mixed import Graph
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 from snapviz.trace.record import Trace
 from snapviz.words import listed, number
@@ -92,12 +93,12 @@ class _Audited:
     def _in_known_order(self, x: str, y: str) -> list[EffectRow]:
         """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
         placed, question = place_columns(self.table, self.trace, self.timings, x, y), self.settings.question
-        treated = question and question.among == "treated" and (x, y) == self.settings.targets[:2]
+        among = question.among if question and (x, y) == self.settings.targets[:2] else "all"
         optimal = self._parents([y, *Query(self.graph, x, y).causal_nodes]) & placed.safe
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
-        rows = self._adjusting(x, y, safe, SAFE_SET, "treated" if treated else None)
+        rows = self._adjusting(x, y, safe, SAFE_SET, among)
         near = Additions(self.table, x, y, safe)
         near = near if near.has_room(()) else Additions(self.table, x, y, self._parents([x, y]) & safe)
         readings = [
@@ -153,7 +154,7 @@ class _Audited:
         ]
 
     def _adjusting(
-        self, x: str, y: str, covariates: frozenset[str], method: str, among: str | None = None
+        self, x: str, y: str, covariates: frozenset[str], method: str, among: Population = "all"
     ) -> list[EffectRow]:
         answer = Estimator(self.table, Learner.FLEXIBLE, among).answer(
             Adjustment((x,), y, method, covariates)

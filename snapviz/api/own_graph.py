@@ -14,6 +14,7 @@ from snapviz.effects.methods import adjusted_rows, check_population, effect_rows
 from snapviz.effects.rows import to_frame
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph, Nodes
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 
 
@@ -37,7 +38,7 @@ def estimate(
     *,
     covariates: Nodes | None = None,
     nonlinear: bool = False,
-    among: str = "all",
+    among: Population = "all",
 ) -> pd.DataFrame:
     """Estimate the total effect of the treatments on the outcome: a row for each treatment and contrast.
 
@@ -50,15 +51,12 @@ def estimate(
     ends = [*query.treatments, query.outcome]
     table = None if isinstance(data, Graph) else prepare(_within(data, graph, ends), ends, apart=graph.nodes)
     learner = Learner.SPLINES if nonlinear else Learner.LINES
-    treated = among if checked_population(among) != "all" else None
-    if treated:
+    if checked_population(among) != "all":
         check_population(table, query.treatments, default=method == "auto")
     if covariates is not None:
         learner = Learner.FLEXIBLE if method == "auto" else learner
-        return to_frame(adjusted_rows(table, query, covariates, learner, treated))
-    return to_frame(
-        effect_rows(table, query.graph, query.treatments, query.outcome, method, learner, treated)
-    )
+        return to_frame(adjusted_rows(table, query, covariates, learner, among))
+    return to_frame(effect_rows(table, query.graph, query.treatments, query.outcome, method, learner, among))
 
 
 def _within(data: Data, graph: Graph, ends: list[str]) -> Data:

@@ -20,6 +20,7 @@ from snapviz.export.saved import archive
 from snapviz.export.saved.records import Saved
 from snapviz.graph.mixed import Graph, Nodes
 from snapviz.progress import SILENT, Progress, Report
+from snapviz.stats.doubly_robust.weighting import Population
 
 
 class Run(Result):
@@ -104,7 +105,7 @@ def ask(
     before: Nodes = (),
     after: Nodes = (),
     randomised: bool = False,
-    among: str = "all",
+    among: Population = "all",
     *,
     options: ReadOptions | None = None,
     truth: Graph | None = None,

@@ -9,9 +9,11 @@ from snapviz.data.table import Table
 from snapviz.effects.estimate.adjustment import adjusted
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.rows import EffectRow
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 
 BINS = 20
+MANY_UNMATCHED = 1 / 3  # small tables reach a fifth by chance
 BALANCED = 0.25  # standard deviations between arms that a regression can be trusted to bridge (Stuart 2010)
 CHANCE = 3  # standard errors: in a small trial, luck alone leaves larger differences
 
@@ -25,10 +27,15 @@ class Overlap:
     difference of an arm's mean from the first arm's, `before` and `after` weighting.
     """
 
-    among: str
+    among: Population
+    unmatched: float  # the share of them whose outcome under some level is extrapolated
     propensities: pd.DataFrame
     balance: pd.DataFrame
     effective_rows: dict[str, float]  # for each level: so many equally weighted rows are as precise (Kish)
+
+    @property
+    def poor(self) -> bool:
+        return self.unmatched > MANY_UNMATCHED or bool(self.unbalanced)
 
     @property
     def unbalanced(self) -> list[str]:
@@ -45,7 +52,11 @@ def overlap_behind(row: EffectRow, table: Table) -> Overlap | None:
     fit = adjusted(table, [treatment], row.outcome, covariates, Learner.FLEXIBLE, row.among)
     if fit.weighting is None:
         return None
-    used, propensities, weights = fit.weighting
+    used, propensities, weights = (
+        fit.weighting.used,
+        fit.weighting.propensities,
+        fit.weighting.balancing_weights,
+    )
     index = table.index(treatment)
     codes, levels = table.values[used, index].astype(int), table.levels[index] or ()
     chances, edges = 1 - propensities[used, 0], np.linspace(0, 1, BINS + 1)
@@ -72,4 +83,4 @@ def overlap_behind(row: EffectRow, table: Table) -> Overlap | None:
     )
     balance = balance.sort_values("before", key=abs, ascending=False, ignore_index=True, kind="stable")
     effective = dict(zip(levels, (1 / (weighted**2).sum(axis=1)).tolist(), strict=True))
-    return Overlap(fit.among, pd.DataFrame(bins), balance, effective)
+    return Overlap(fit.among, fit.weighting.unmatched, pd.DataFrame(bins), balance, effective)

@@ -15,6 +15,7 @@ from snapviz.effects.rows import Alternative, EffectRow, covering
 from snapviz.errors import SnapvizError
 from snapviz.graph.edges import Edge
 from snapviz.graph.mixed import Graph, Nodes
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 from snapviz.words import listed
 
@@ -26,7 +27,7 @@ def effect_rows(
     outcome: str,
     method: str = "optimal",
     learner: Learner = Learner.LINES,
-    among: str | None = None,
+    among: Population = "all",
 ) -> list[EffectRow]:
     """Return a row for each contrast of each treatment, with no numbers if there is no table.
 
@@ -66,7 +67,7 @@ def adjusted_rows(
     query: Query,
     covariates: Nodes,
     learner: Learner = Learner.LINES,
-    among: str | None = None,
+    among: Population = "all",
 ) -> list[EffectRow]:
     """Return the rows from adjusting for any set. If it is not valid the status is "invalid_set"."""
     given = query.graph.named(covariates)

@@ -8,7 +8,7 @@ from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.rows import EffectRow, If
 from snapviz.explain.sentences import WHOSE
 from snapviz.graph.knowledge import Knowledge
-from snapviz.words import listed
+from snapviz.words import listed, percent
 
 
 def caveats(row: EffectRow, asked: str, overlap: Overlap | None) -> list[str]:
@@ -20,6 +20,10 @@ def caveats(row: EffectRow, asked: str, overlap: Overlap | None) -> list[str]:
     if overlap and (apart := overlap.unbalanced):
         sentences.append(
             f"Overlap is poor: even after weighting, the groups differ in {listed(apart, most=3)}."
+        )
+    elif overlap and overlap.poor:
+        sentences.append(
+            f"Overlap is poor: {percent(overlap.unmatched)} of the rows have no match in another group."
         )
     return sentences
 

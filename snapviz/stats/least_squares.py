@@ -1,6 +1,11 @@
 """The one least squares that Python code uses, and the one meaning of "numerically zero"."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
+from scipy.linalg.lapack import dpstrf, dtrtri
+from scipy.sparse import csc_array
 
 # A share of a column's variance this small is rounding error: the other columns explain all of it.
 ROUNDING = 1e-13
@@ -10,21 +15,24 @@ CHUNK_ROWS = 4096  # handled at a time, so that a long table is never copied who
 class LeastSquares:
     """Regression on standardised predictors, given by their mean cross-products.
 
-    A combination of them whose variance is under `floor` is left out, so copies do no harm.
+    A predictor is left out if the others leave no more of its variance than rounding would, which grows
+    with their number, or than `floor`. Which of several copies goes is arbitrary, but fitted values are not.
 
     >>> LeastSquares(np.array([[1, 0.5], [0.5, 1]])).slopes(np.array([2, 2.5])).round(9)
     array([1., 2.])
     """
 
-    def __init__(self, products: np.ndarray, floor: float = ROUNDING) -> None:
-        sizes, directions = np.linalg.eigh(products)
-        kept = sizes > floor
-        self.rank = int(kept.sum())
-        self.whitener = directions[:, kept] / np.sqrt(sizes[kept])  # makes the predictors uncorrelated
-        self._idle = directions[:, ~kept]
+    def __init__(self, products: np.ndarray, floor: float | None = None) -> None:
+        size = len(products)
+        self._products, self.rank, self.whitener = products, 0, np.zeros((size, 0))
+        floor = ROUNDING * size if floor is None else floor
+        if products.diagonal().max(initial=0) > floor:
+            factor, order, self.rank, _ = dpstrf(products, tol=floor)
+            self.whitener = np.zeros((size, self.rank))  # makes the predictors uncorrelated
+            self.whitener[order[: self.rank] - 1] = np.triu(dtrtri(factor[: self.rank, : self.rank])[0])
 
     @classmethod
-    def on(cls, predictors: np.ndarray, floor: float = ROUNDING) -> "LeastSquares":
+    def on(cls, predictors: np.ndarray, floor: float | None = None) -> "LeastSquares":
         return cls(predictors.T @ predictors / len(predictors), floor)
 
     @property
@@ -35,11 +43,39 @@ class LeastSquares:
     @property
     def collinear(self) -> np.ndarray:
         """The positions of the predictors that are fixed by the others."""
-        return np.flatnonzero((np.abs(self._idle) > 1e-4).any(axis=1))
+        idle = ~self.whitener.any(axis=1)
+        return np.flatnonzero(idle | (np.abs(self.slopes(self._products[:, idle])) > 1e-4).any(axis=1))
 
     def slopes(self, cross: np.ndarray) -> np.ndarray:
         """Given the predictors' mean products with one response, or with each of several."""
         return self.whitener @ (self.whitener.T @ cross)
+
+
+class Solution(NamedTuple):
+    """Coefficients, and a root of the inverse of X'X + penalties with a column for each rank."""
+
+    coefficients: np.ndarray
+    root: np.ndarray
+
+
+def solve(blocks: Iterable[tuple[np.ndarray, np.ndarray]], penalties: np.ndarray | float = 0.0) -> Solution:
+    """Regress responses on a design in any units, given as blocks of rows so that it is never held whole.
+
+    To weight a row, multiply both by the root of its weight. `penalties` make it a ridge regression.
+    """
+    parts = [(x.T @ x, x.T @ y) for x, y in blocks]
+    squares, products = (np.add.reduce(part) for part in zip(*parts, strict=True))
+    squares.flat[:: len(squares) + 1] += penalties
+    sizes = np.sqrt(squares.diagonal())
+    sizes[sizes == 0] = 1
+    root = LeastSquares(squares / sizes / sizes[:, None]).whitener / sizes[:, None]
+    return Solution(root @ (root.T @ products), root)
+
+
+def sums_by(labels: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    """Add up the rows that share each of `count` labels."""
+    size = len(labels)
+    return csc_array((np.ones(size), labels, np.arange(size + 1)), shape=(count, size)) @ rows
 
 
 def regress(predictors: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

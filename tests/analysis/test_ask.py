@@ -250,3 +250,13 @@ def test_the_command_gives_the_same_answer(mediated, tmp_path, command):
     expected = snapviz.ask(tmp_path / "study.csv", "x", "y", ["c", "w"], ["m"])
     assert code == 0 and json.loads(out) == expected.to_dict()
     assert "--before" in command(*asking)[1] and command(*asking[:4])[0] == 2
+
+
+def test_descendants_that_the_audit_never_worked_on_are_not_adjusted_for():
+    w, unrelated, *noise = normal(10, 7)
+    x = w + noise[0]
+    y = x + noise[1]
+    child = 3 * y + noise[2]
+    later = {"child": child, "grandchild": child + 30 * unrelated + noise[3], "unrelated": unrelated}
+    run = snapviz.ask(pd.DataFrame({"w": w, "x": x, "y": y, "last": child + noise[4]} | later), "x", "y")
+    assert set(run.rows[0].adjustment_set) <= {"w", "unrelated"} and holds(run.rows[0], 1)

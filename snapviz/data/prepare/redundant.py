@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.prepare.indicators import expand, expanded_moments, neighbourhoods
@@ -148,8 +149,6 @@ class _Design:
 
     def relations(self, features: np.ndarray) -> Iterator[dict[int, float]]:
         """Yield likely relations among these features, as each member column's standardised weight."""
-        from scipy.linalg.lapack import dpstrf
-
         if len(features) < 2:
             return
         block = self.correlation[np.ix_(features, features)]

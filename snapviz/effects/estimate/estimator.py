@@ -27,6 +27,7 @@ from snapviz.effects.identify.query import Query
 from snapviz.errors import SnapvizError
 from snapviz.graph.edges import Edge
 from snapviz.graph.mixed import Graph
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Estimate, Fit, Learner
 from snapviz.words import listed
 
@@ -62,7 +63,7 @@ class Estimator:
     """Answers from one table. Without a table it only says how it would."""
 
     def __init__(
-        self, table: Table | None, learner: Learner = Learner.LINES, among: str | None = None
+        self, table: Table | None, learner: Learner = Learner.LINES, among: Population = "all"
     ) -> None:
         self.table, self.learner, self.among = table, learner, among
 

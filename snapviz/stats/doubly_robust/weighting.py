@@ -18,17 +18,18 @@ Population = Literal["all", "treated", "untreated", "overlap"]
 
 
 @dataclass(frozen=True)
-class Overlap:
+class Weighting:
     """Whose effect is reported, and how the arms are made to resemble them."""
 
     among: Population
-    unmatched: float  # the share of the population that was asked about, which may not be `among`
+    unmatched: float  # the share of them whose like is hardly seen in some arm
+    used: np.ndarray  # the rows that have any weight
     members: np.ndarray  # how much each row counts towards the average, before any row weights
     propensities: np.ndarray  # rows x levels
     balancing_weights: np.ndarray  # they include the row weights, and add up to one in each arm
 
 
-def weigh(propensities: np.ndarray, codes: np.ndarray, weights: np.ndarray, among: Population) -> Overlap:
+def weigh(propensities: np.ndarray, codes: np.ndarray, weights: np.ndarray, among: Population) -> Weighting:
     """Weight the arms for the population asked about or, if that is out of reach, for one that is not.
 
     In place of everyone come the treated or the untreated, whichever are better matched. The last resort
@@ -53,7 +54,9 @@ def weigh(propensities: np.ndarray, codes: np.ndarray, weights: np.ndarray, amon
     cuts = (target @ tilt) / (target @ propensities) * np.bincount(codes, used) ** CUT_POWER
     ratios = weights * np.minimum(tilt / propensities[np.arange(len(codes)), codes], cuts[codes])
     balancing = ratios / np.bincount(codes, ratios)[codes]
-    return Overlap(population, float(shares[among]), members[population], propensities, balancing)
+    return Weighting(
+        population, float(shares[population]), used, members[population], propensities, balancing
+    )
 
 
 def _unmatched(propensities: np.ndarray) -> np.ndarray:

@@ -1,1 +1,0 @@
-"""The default effect estimator: arrays in, arrays out."""
