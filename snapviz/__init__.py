@@ -5,6 +5,7 @@ from typing import Any
 
 # Imported on first use, so that `snapviz --help` does not wait for pandas and numba.
 _HOMES = {
+    "Ambiguous": "data.doubts",
     "Cancelled": "errors",
     "Graph": "graph.mixed",
     "Knowledge": "graph.knowledge",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from snapviz.data.prepare import prepare
 from snapviz.data.prepare.dummies import for_categories
+from snapviz.data.prepare.made import for_made_columns
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
@@ -55,4 +56,4 @@ class Source:
                     f"The edge '{a}' → '{b}' is required, but '{aside[0]}' cannot be used: "
                     f"{table.set_aside[aside[0]]}. Remove that edge from the background knowledge."
                 )
-        return knowledge.restricted(table.names)
+        return for_made_columns(knowledge.restricted(table.names), table)

@@ -95,7 +95,7 @@ class Upload:
         return archive.is_saved_run(self.name, self.raw)
 
     def parsed(self, options: ReadOptions) -> Parsed:
-        """Parse the file, again only if the sheet, header row or decimal mark has changed."""
+        """Parse the file, again only if an option for parsing has changed."""
         if self._last is None or self._last[0] != options.for_parsing:
             self._last = options.for_parsing, read_bytes(self.raw, self.name, options.for_parsing)
         return self._last[1]

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from snapviz.data.prepare import Data, as_parsed, prepare
+from snapviz.analysis.doubts import check_doubts
+from snapviz.data.options import AUTOMATIC, ReadOptions
+from snapviz.data.prepare import as_parsed, prepare
 from snapviz.data.prepare.dummies import stem_members
+from snapviz.data.prepare.made import with_made_columns, with_parts
+from snapviz.data.read.parsed import Parsed
 from snapviz.data.table import Table
 from snapviz.effects.identify.query import Query
 from snapviz.effects.rows import adjusted_rows, effect_rows, to_frame
-from snapviz.errors import SnapvizError
+from snapviz.errors import SnapvizError, as_names
 from snapviz.graph.mixed import Graph, Nodes
 from snapviz.stats.fit import Learner
 
@@ -35,29 +39,40 @@ def estimate(
     *,
     covariates: Nodes | None = None,
     nonlinear: bool = False,
+    options: ReadOptions | None = None,
 ) -> pd.DataFrame:
     """Estimate the total effect of the treatments on the outcome: a row for each treatment and contrast.
 
     `method` is "optimal", "g-regression", "parents", "minimal", "g-formula", "rrc" or "mcd". With
     `covariates`, that set is adjusted for instead, and the status says whether it is valid.
-    With `nonlinear`, continuous covariates enter as splines.
+    With `nonlinear`, continuous covariates enter as splines. The table is read as by `run`, with
+    `options`, and `attrs["notices"]` of the result says what was cleaned.
     """
     query = identify(graph, treatments, outcome)
-    ends = [*query.treatments, query.outcome]
-    table = None if isinstance(data, Graph) else prepare(_within(data, graph, ends), ends, apart=graph.nodes)
+    ends, table = [*query.treatments, query.outcome], None
+    if not isinstance(data, Graph):
+        options = options or AUTOMATIC
+        source = data if isinstance(data, Table) else as_parsed(data, options)
+        table = prepare(source, ends, _within(source, options, graph, ends), apart=graph.nodes)
+        check_doubts(table, ends)
+        if (whole := with_made_columns(graph, table)) is not graph:
+            query = identify(whole, treatments, outcome)
+            covariates = covariates and with_parts(as_names(covariates), table)
     learner = Learner.SPLINES if nonlinear else Learner.LINES
     if covariates is not None:
-        return to_frame(adjusted_rows(table, query, covariates, learner))
-    return to_frame(effect_rows(table, query.graph, query.treatments, query.outcome, method, learner))
+        frame = to_frame(adjusted_rows(table, query, covariates, learner))
+    else:
+        frame = to_frame(effect_rows(table, query.graph, query.treatments, query.outcome, method, learner))
+    frame.attrs["notices"] = table.notices if table else ()
+    return frame
 
 
-def _within(data: Data, graph: Graph, ends: list[str]) -> Data:
+def _within(data: Parsed | Table, options: ReadOptions, graph: Graph, ends: list[str]) -> ReadOptions:
     """Columns outside the graph must not cost rows, or have one inside it set aside as their copy."""
     if isinstance(data, Table):
-        return data
-    parsed = as_parsed(data)
-    dummies = {node: stem_members(node, parsed.frame) for node in graph.nodes if node not in parsed.frame}
+        return options
+    dummies = {node: stem_members(node, data.frame) for node in graph.nodes if node not in data.frame}
     if any(dummies.get(end) == [] for end in ends):
-        return parsed
+        return options
     used = set(graph.nodes).union(*dummies.values())
-    return replace(parsed, frame=parsed.frame.loc[:, parsed.frame.columns.isin(used)])
+    return replace(options, exclude=(*options.exclude, *(name for name in data.frame if name not in used)))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from threading import Event
 from typing import Any
 
+from snapviz.analysis.doubts import check_doubts
 from snapviz.analysis.pipeline import analyse
 from snapviz.analysis.result import Result
 from snapviz.analysis.settings import checked_settings
@@ -94,6 +95,7 @@ def run(
     settings = checked_settings(targets, k, audit, test, alpha, knowledge, seed, max_tests)
     watch = Progress(progress, cancel)
     source = open_data(data, options, settings.targets, watch).source
+    check_doubts(source.table, settings.targets, watch)
     return Run.of(
         analyse(replace(source, truth=truth) if truth and source.table else source, settings, watch)
     )

@@ -16,11 +16,34 @@ if TYPE_CHECKING:
     from snapviz.api.run import Run
 
 COMPARISON = r"[<>]=?\s*-?\d*\.?\d+(?:[eE]-?\d+)?"
+DATE_COMPARISON = r"[<>]=?\s*\d{4}(?:-\d\d){1,2}"
+# The flags that give one value to the reading option of their name, and those that may be repeated.
+SINGLE = {
+    "sheet": ("NAME", "the sheet of a workbook"),
+    "decimal": (".|,", "the decimal mark"),
+    "encoding": ("NAME", "the text's encoding, such as cp1251"),
+    "separator": ("CHAR", "what parts the cells, such as ';' or tab"),
+    "dates": ("dmy|mdy", "the order in dates such as 01/02/2024"),
+    "weights": ("COLUMN", "the rows' sampling weights"),
+    "counts": ("COLUMN", "how many cases each row stands for"),
+    "time": ("COLUMN", "what puts the rows in order of time"),
+    "copies": ("keep|drop", "what to do with rows that repeat an earlier one"),
+}
+REPEATED = {
+    "exclude": "leave this column out",
+    "include": "use only these columns",
+    "log": "use this column's natural logarithm",
+    "cluster": "this column labels groups of rows, such as patients",
+    "fill": "a label in this column holds for the blanks below it",
+}
+CODES = {"missing": "this value stands for a gap", "zero": "this value, or a blank, stands for zero"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     flag = parser.add_argument_group("the data").add_argument
-    flag("file", nargs="?", metavar="FILE", help="delimited text, Excel, Parquet, Stata, or a saved run")
+    flag(
+        "file", nargs="?", metavar="FILE", help="a table or a saved run; - reads a table from standard input"
+    )
     flag("--demo", metavar="NAME", help="use a demo in place of FILE, such as story, sachs or nhefs")
     flag(
         "--oracle",
@@ -30,25 +53,32 @@ def add_arguments(parser: ArgumentParser) -> None:
     flag = parser.add_argument_group(
         "reading a table (flags that name a column may be repeated)"
     ).add_argument
-    flag("--sheet", metavar="NAME", help="the sheet of a workbook")
     flag("--header-row", type=int, metavar="N", help="the row with the names, from 1; 0 if there is none")
-    flag("--decimal", metavar=".|,", help="the decimal mark")
+    for name, (value, meaning) in SINGLE.items():
+        flag(f"--{name}", metavar=value, help=meaning)
     for name, meaning in {
         "continuous": "treat this column as numbers",
         "categorical": "treat this column as categories",
-        "exclude": "leave this column out",
-        "include": "use only these columns",
-        "log": "use this column's natural logarithm",
+        **REPEATED,
     }.items():
         flag(f"--{name}", action="append", default=[], metavar="COLUMN", help=meaning)
+    for name, meaning in CODES.items():
+        flag(f"--{name}", action="append", default=[], type=_code, metavar="COLUMN=VALUE", help=meaning)
     flag(
         "--where",
         action="append",
         default=[],
         type=_condition,
         metavar="COLUMN=VALUE",
-        help="keep only these rows: site=north, 'age>=18' or age=18..65",
+        help="keep only these rows: site=north, 'age>=18', age=18..65 or day=2024-01..2024-06",
     )
+
+
+def _code(text: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise ArgumentTypeError(f"write it as COLUMN=VALUE, not '{text}'")
+    return name.strip(), value.strip()
 
 
 def _condition(text: str) -> tuple[str, str]:
@@ -57,7 +87,7 @@ def _condition(text: str) -> tuple[str, str]:
     >>> _condition("a=b=north"), _condition("age>=18"), _condition("age<65")
     (('a=b', 'north'), ('age', '>=18'), ('age', '<65'))
     """
-    if not (match := re.fullmatch(f"(.+?)(?:=?({COMPARISON})|=([^=]+))", text, re.DOTALL)):
+    if not (match := re.fullmatch(f"(.+?)(?:=?({COMPARISON}|{DATE_COMPARISON})|=([^=]+))", text, re.DOTALL)):
         raise ArgumentTypeError(f"write the condition as COLUMN=VALUE, not '{text}'")
     return match[1].strip(), (match[2] or match[3]).strip()
 
@@ -100,16 +130,21 @@ def _reading_choices(arguments: Namespace) -> dict[str, Any]:
         where.setdefault(name, []).append(value)
         _refuse_overlap(name, where[name])
     types = {name: kind for kind in ("continuous", "categorical") for name in getattr(arguments, kind)}
-    plain = ("sheet", "header_row", "decimal", "exclude", "include", "log")
+    plain = ("header_row", *SINGLE, *REPEATED)
     choices = {name: getattr(arguments, name) for name in plain} | {"types": types, "where": where}
+    for option in CODES:
+        pairs = getattr(arguments, option)
+        choices[option] = {name: [value for other, value in pairs if other == name] for name, _ in pairs}
     return {name: value for name, value in choices.items() if value or value == 0}
 
 
 def _refuse_overlap(name: str, conditions: list[str]) -> None:
     """Conditions on one column are alternatives, so "over 18" with "under 65" would keep every row."""
-    bounds = [(text[0], text.lstrip("<>= ")) for text in conditions if re.fullmatch(COMPARISON, text)]
+    either = f"{COMPARISON}|{DATE_COMPARISON}"
+    bounds = [(text[0], text.lstrip("<>= ")) for text in conditions if re.fullmatch(either, text)]
     for (above, low), (below, high) in permutations(bounds, 2):
-        if above + below == "><" and float(low) <= float(high):
+        dates = any(re.fullmatch(DATE_COMPARISON, f">{end}") for end in (low, high))
+        if above + below == "><" and (low <= high if dates else float(low) <= float(high)):
             raise SnapvizError(
                 f"A row is kept if it meets either condition on '{name}', and these two overlap. "
                 f"For the rows between them, write --where '{name}={low}..{high}'."

@@ -7,10 +7,17 @@ MEGABYTE = 2**20
 # A file on disk, or what a compressed file unpacks to.
 MAX_UNPACKED_BYTES = 1024 * MEGABYTE
 MAX_COLUMNS = 10_000
+MAX_ROWS = 20_000_000
 MAX_CELLS = 200_000_000
+# What counts may be expanded to: 160 MB for each copy of the table.
+MAX_COUNTED_ROWS, MAX_COUNTED_CELLS = 2_000_000, 20_000_000
+# A workbook's text, of which the reader makes two copies for every cell that repeats it.
+MAX_SHEET_TEXT = 400 * MEGABYTE
 MAX_SHEET_CELLS = 50_000_000
 MAX_LEVELS = 50
 MIN_ROWS = 10
+# Fewer groups than this are too few to give a standard error, and serve better as a category.
+MIN_GROUPS = 10
 
 
 def check_bytes(size: int, limit: int, what: str) -> None:
@@ -25,6 +32,10 @@ def check_size(rows: int, columns: int) -> None:
         raise SnapvizError(
             f"The table has too many columns: the limit is {MAX_COLUMNS:,}. Keep fewer columns; "
             "if each variable is a row, swap rows and columns."
+        )
+    if rows > MAX_ROWS:
+        raise SnapvizError(
+            f"The table has {rows:,} rows, and the limit is {MAX_ROWS:,}. Keep a sample of them."
         )
     if rows * columns > MAX_CELLS:
         raise SnapvizError(

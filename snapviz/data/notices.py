@@ -13,6 +13,11 @@ class Topic(StrEnum):
     FILTER = auto()
     LOGARITHM = auto()
     GAPS = auto()
+    ENCODING = auto()  # a text file's, unless it is UTF-8
+    DOUBT = auto()  # which of two readings was taken
+    ROWS = auto()  # counts, weights and copies
+    GROUPS = auto()
+    TIME = auto()
     # Why a column is set aside.
     LEFT_OUT = auto()
     CONSTANT = auto()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from snapviz.data.notices import Notice
+from snapviz.data.design import Design
+from snapviz.data.notices import Notice, Topic
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.stats.features import features, is_skewed
 from snapviz.stats.least_squares import scales_and_correlation
@@ -27,6 +28,8 @@ class Table:
     its `levels`, the reference level first; a continuous column has None there. `observed` is
     False where a gap was filled in, or None if none was. `logged` names the columns that hold
     logarithms. `ordered` names the categorical columns whose levels run from lowest to highest.
+    `made_from` gives the source column of each that cleaning added, such as a date's weekday, and
+    nothing causes those in `exogenous`. `design` says how the rows belong together.
     `origin` is `prepare`'s own, for cleaning the same data for other targets.
     """
 
@@ -39,6 +42,9 @@ class Table:
     logged: tuple[str, ...] = ()
     origin: object = None
     ordered: tuple[str, ...] = ()
+    made_from: Mapping[str, str] = field(default_factory=dict)
+    exogenous: tuple[str, ...] = ()
+    design: Design = field(default_factory=Design)
 
     @classmethod
     def from_arrays(
@@ -84,7 +90,7 @@ class Table:
             return self._positions[name]
         if name in self.set_aside:
             raise SnapvizError(f"'{name}' cannot be used: {self.set_aside[name]}.")
-        raise unknown_name(name, [*self.names, *self.set_aside])
+        raise unknown_column(name, [*self.names, *self.set_aside], self.notices)
 
     def is_categorical(self, name: str) -> bool:
         return self.levels[self.index(name)] is not None
@@ -135,7 +141,7 @@ class Table:
         rows = np.asarray(row_indices)
         observed = None if self.observed is None else self.observed[rows]
         values = self.values.T.take(rows, axis=1).T
-        return replace(self, values=values, observed=observed, origin=None)
+        return replace(self, values=values, observed=observed, origin=None, design=self.design.take(rows))
 
     def select(
         self,
@@ -159,10 +165,19 @@ class Table:
             logged=self.logged,
             origin=origin,
             ordered=tuple(name for name in self.ordered if name in names),
+            made_from={name: source for name, source in self.made_from.items() if name in names},
+            exogenous=tuple(name for name in self.exogenous if name in names),
+            design=self.design,
         )
         correlation = self.correlation if whole else self.correlation[np.ix_(columns, columns)]
         vars(table).update(means=self.means[kept], _moments=(self.scales[kept], correlation))
         return table
+
+
+def unknown_column(name: str, known: Iterable[str], notices: Iterable[Notice]) -> SnapvizError:
+    """A wrong encoding garbles the names, so the error says which one was used."""
+    encodings = [notice for notice in notices if notice.kind is Topic.ENCODING]
+    return SnapvizError(" ".join([str(unknown_name(name, known)), *encodings]))
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:

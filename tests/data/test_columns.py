@@ -51,7 +51,7 @@ def test_an_ambiguous_number_is_settled_by_the_file_or_refused():
     assert first(["0.5", "2", "31"]) == 1.234
     assert first(["5", "2", "31"], cells=("1.234", "850", "920")) == 1234
     assert first(["5", "2", "31"], decimal=",") == 1234
-    with pytest.raises(SnapvizError, match=r"'x' holds 1\.234.*decimal mark"):
+    with pytest.raises(SnapvizError, match=r"decimal mark.*'x' holds 1\.234.*--decimal ,"):
         first(["5", "2", "31"])
 
 
@@ -101,16 +101,12 @@ def test_small_codes_are_categories_only_if_the_whole_table_is():
         ("x", [None], "empty"),
         ("x", [f"P{i}" for i in range(ROWS)], "identifier"),
         ("x", [f"felt well on day {i}" for i in range(ROWS)], "free text"),
-        ("x", [f"town {i}" for i in range(60)], "at most 50"),
-        ("x", ["31/12/2023", "01/02/2024"], "dates"),
-        ("x", ["3 Jan 2024", "Feb 4, 2024"], "dates"),
-        ("x", pd.date_range("2024", periods=ROWS), "dates"),
+        ("x", [f"town {i}" for i in range(60)], "60 groups"),
         ("x", [[1], [2]], "nested"),
         ("x", RNG.normal(size=ROWS) * 1e200, "too large"),
-        ("x", RNG.permutation(ROWS) + 1000, "identifier"),
+        ("x", np.arange(ROWS) + 1000, "identifier"),
         ("PatientID", RNG.integers(0, 10**6, ROWS), "identifier"),
         ("Unnamed: 0", RNG.permutation(9999)[:ROWS], "row number"),
-        ("visit_date", RNG.integers(20240101, 20240131, ROWS), "dates"),
     ],
 )
 def test_unusable_columns_are_set_aside_and_named(name, cells, reason):
@@ -128,8 +124,8 @@ def test_measurements_are_not_taken_for_identifiers():
 
 
 def test_targets_that_cannot_be_used_are_named():
-    with pytest.raises(SnapvizError, match="'x' cannot be a target: it holds dates"):
-        with_column(["2024-01-01", "2024-01-02"], targets=["x"])
+    with pytest.raises(SnapvizError, match="'x' cannot be a target: it labels 60 groups"):
+        with_column([f"town {i}" for i in range(60)], targets=["x"])
     with pytest.raises(SnapvizError, match="Did you mean 'dose'"):
         with_column([1, 2], "dose", targets=["Dose"])
     with pytest.raises(SnapvizError, match=r"Several columns are named 'a'.*'a \(2\)'"):

@@ -51,7 +51,7 @@ def test_rows_keep_their_levels_and_gaps():
 
 
 def test_one_stem_within_another():
-    frame = pd.get_dummies(WHOLE.assign(region_type=np.resize(list("pqr"), ROWS)), drop_first=True)
+    frame = pd.get_dummies(WHOLE.assign(region_type=np.resize(list("pqrs"), ROWS)), drop_first=True)
     assert prepare(frame).names == ("a", "region", "region_type", "w", "x", "y")
 
 

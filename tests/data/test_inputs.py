@@ -18,7 +18,7 @@ HINTS = {
     "thousands_separators.csv": {"thousands": ","},
     "r_write_csv.csv": {"index_col": 0},
 }
-UNUSABLE = {"age_months", "total_cost", "site_code", "notes", "patient_id", "visit_date"}
+UNUSABLE = {"age_months", "total_cost", "site_code", "notes", "patient_id"}
 
 
 def clean_read(name):
@@ -30,6 +30,9 @@ def clean_read(name):
     )
     if name == "na_spellings.csv":
         frame = frame.apply(pd.to_numeric, errors="coerce").replace([np.inf, -np.inf], np.nan)
+    if "visit_date" in frame:
+        dates = pd.to_datetime(frame["visit_date"])
+        frame["visit_date"] = (dates - dates.min()).dt.days
     return frame[sorted(set(frame) - UNUSABLE)].dropna()
 
 

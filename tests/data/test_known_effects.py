@@ -9,7 +9,7 @@ import pytest
 
 import snapviz
 from snapviz.data.options import ReadOptions
-from snapviz.data.prepare import prepare
+from snapviz.data.prepare import open_doubts, prepare
 from snapviz.data.read import read_bytes
 from snapviz.errors import SnapvizError
 
@@ -64,19 +64,21 @@ def test_amounts_are_left_alone(seed):
         assert not table.notices and not table.is_categorical("x")
 
 
-@pytest.mark.parametrize("codes", [[998, 999], [-888], [999.9], [-9, -8, -7], [-1], [-99, 9999], [123456.7]])
-def test_codes_and_slips_count_as_missing(codes):
+@pytest.mark.parametrize("codes", [[998, 999], [-888], [999.9], [-9, -8, -7], [-1], [-99, 9999]])
+def test_customary_codes_count_as_missing(codes):
     frame = simulated()
     frame.loc[::50, "z"] = np.resize(codes, 20)
     table = prepare(frame)
-    assert table.rows == ROWS - 20 and "20 cells" in table.notices[0]
+    assert table.rows == ROWS - 20 and "a code for a gap" in table.notices[0]
     assert_right(table)
     assert prepare(frame, options=ReadOptions(types={"z": "continuous"})).rows == ROWS
 
 
-def test_a_nine_beside_ratings_is_missing():
-    ratings = np.resize([1, 2, 3, 4, 5] * 4 + [9], ROWS)
-    assert prepare(simulated().assign(z=ratings)).to_frame().z.max() == 5
+def test_a_nine_beside_ratings_is_missing_if_its_rows_look_like_any():
+    frame = simulated()
+    frame["z"] = pd.qcut(frame.z, 5, labels=False) + 1
+    frame.loc[::20, "z"] = 9
+    assert prepare(frame).to_frame().z.max() == 5
 
 
 @pytest.mark.parametrize(
@@ -158,7 +160,8 @@ def test_subtotals_and_merged_labels():
     for site, block in frame.groupby("site"):
         blocks.append(block.assign(site=block.site.mask(block.site.duplicated())))
         blocks.append(pd.DataFrame([{"site": f"{site} Total", **block.iloc[:, 1:].sum()}]))
-    table = read(pd.concat(blocks).to_csv(index=False))
+    parsed = read_bytes(pd.concat(blocks).to_csv(index=False).encode(), "table.csv")
+    table = prepare(parsed, options=open_doubts(prepare(parsed))[0].choices[1].change)
     assert table.to_frame().site.tolist() == frame.site.tolist()
 
 
@@ -176,9 +179,9 @@ def test_initials_join_their_sex():
     assert table.levels[table.index("z")] == ("F", "Male")
 
 
-def test_a_tick_or_a_blank_is_explained():
-    with pytest.raises(SnapvizError, match="if a gap means no"):
-        prepare(simulated().assign(x=["x", None] * (ROWS // 2)), ["x", "y"])
+def test_a_tick_or_a_blank_makes_two_levels():
+    table = prepare(simulated().assign(x=["x", None] * (ROWS // 2)), ["x", "y"])
+    assert table.to_frame().x.tolist() == ["x", "(blank)"] * (ROWS // 2)
 
 
 @pytest.mark.parametrize(("steps", "categorical"), [(4, True), (5, False), (7, False)])

@@ -17,7 +17,7 @@ def test_a_mostly_empty_column_costs_no_rows_unless_it_is_a_target():
     frame = random_model(5).sample(200)
     frame.loc[50:, "v1"] = np.nan
     table = prepare(frame, ["v2"])
-    assert (table.rows, list(table.set_aside)) == (200, ["v1"])
+    assert (table.rows, list(table.set_aside)) == (200, [])
     assert (prepare(table, ["v1"]).values == frame[:50].to_numpy()).all()
 
 

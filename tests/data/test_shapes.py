@@ -1,17 +1,19 @@
 """Sizes found before loading, the top of a file, and moments that reuse the table's own."""
 
 import io
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from snapviz.data.glimpse import glimpse
 from snapviz.data.options import ReadOptions
 from snapviz.data.prepare import prepare
 from snapviz.data.prepare.indicators import expand, expanded_moments
-from snapviz.data.read import read_bytes, read_file, stata_shape, workbook
+from snapviz.data.read import read_bytes, read_file, workbook
 from snapviz.errors import SnapvizError
 from tests.cases import INPUTS
 
@@ -24,17 +26,15 @@ def stata(frame, **options):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("version", [114, 117, 118, 119])
-@pytest.mark.parametrize("byteorder", ["<", ">"])
-def test_a_stata_header_gives_the_shape(version, byteorder):
-    frame = pd.DataFrame(np.ones((300, 3)), columns=list("abc"))
-    assert stata_shape(stata(frame, version=version, byteorder=byteorder)) == (300, 3)
+def only_metadata(read, file, **options):
+    assert options["metadataonly"]
+    return read(file, **options)
 
 
 def test_a_stata_file_past_the_limit_is_not_loaded(monkeypatch):
     raw = stata(pd.DataFrame(np.ones((300, 3)), columns=list("abc")), version=118)
     monkeypatch.setattr("snapviz.data.limits.MAX_CELLS", 899)
-    monkeypatch.delattr(pd, "read_stata")
+    monkeypatch.setattr(pyreadstat, "read_dta", partial(only_metadata, pyreadstat.read_dta))
     with pytest.raises(SnapvizError, match="300 rows and 3 columns"):
         read_bytes(raw, "big.dta")
 

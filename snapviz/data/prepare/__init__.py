@@ -2,23 +2,38 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import pandas as pd
 
+from snapviz.data.design import Grouping
+from snapviz.data.doubts import Doubt
+from snapviz.data.limits import MIN_GROUPS
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.options import AUTOMATIC, ReadOptions
-from snapviz.data.prepare.columns import Columns, type_columns
+from snapviz.data.prepare.columns import Columns
 from snapviz.data.prepare.gaps import Plan, complete_table, plan_gaps
 from snapviz.data.prepare.redundant import find_redundant
+from snapviz.data.prepare.stages import type_columns
+from snapviz.data.prepare.structure import group_reason
 from snapviz.data.read import read_file
 from snapviz.data.read.parsed import Parsed, from_frame
-from snapviz.data.table import Table
-from snapviz.errors import SnapvizError, unknown_name
+from snapviz.data.table import Table, unknown_column
+from snapviz.errors import SnapvizError
 from snapviz.words import listed
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike | Parsed | Table
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """What a table with doubts was made from, kept so that it can be read the other way."""
+
+    parsed: Parsed
+    options: ReadOptions
+    apart: Collection[str]
+    harmless: set[tuple[str, ...]] = field(default_factory=set)  # targets for which no doubt matters
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +45,29 @@ class Origin:
     complete: Table
     redundant: Mapping[str, Notice]
     targets: frozenset[str]
+    recipe: Recipe | None
 
 
 def origin_of(table: Table) -> Origin | None:
     return table.origin if isinstance(table.origin, Origin) else None
+
+
+def open_doubts(table: Table, targets: Collection[str] = ()) -> list[Doubt]:
+    """Return the questions to which the table holds the likelier answer."""
+    origin = origin_of(table)
+    return _doubts(origin.columns, targets) if origin else []
+
+
+def _doubts(columns: Columns, targets: Collection[str]) -> list[Doubt]:
+    return [each for each in columns.doubts if not (each.moot_for_target and each.column in targets)]
+
+
+def reread(table: Table, change: ReadOptions, targets: Iterable[str] = ()) -> Table:
+    """Return a table that has doubts as it would be after this change, which is one of their choices."""
+    origin = origin_of(table)
+    if origin is None or (recipe := origin.recipe) is None:
+        raise SnapvizError("This table has no open doubts. To read it another way, prepare its source again.")
+    return prepare(recipe.parsed, targets, recipe.options.merged(change), recipe.apart)
 
 
 def prepare(
@@ -43,6 +77,7 @@ def prepare(
 
     A Table is already read, so the options do not apply to it. It is returned as it is, unless the
     targets change which rows or columns are used. Dummies named in `apart` are not joined into a category.
+    Where cells can be read in two ways it takes the likelier: see `open_doubts` and `reread`.
 
     >>> frame = pd.DataFrame({"kg": [61, 72, 58, 90, 77, 65, 83, 70, 68, 95], "ill": ["no", "Yes"] * 5})
     >>> table = prepare(frame.assign(g=frame["kg"] * 1000), targets=["g"])
@@ -53,9 +88,11 @@ def prepare(
     """
     wanted = frozenset([targets] if isinstance(targets, str) else map(str, targets))
     if not isinstance(data, Table):
-        table = _clean(type_columns(as_parsed(data, options), options, apart), wanted, None)
+        parsed = as_parsed(data, options)
+        columns = type_columns(parsed, options, apart)
+        table = _clean(columns, wanted, None, Recipe(parsed, options, apart) if columns.doubts else None)
     elif origin := origin_of(data):
-        table = _clean(origin.columns, wanted, data)
+        table = _clean(origin.columns, wanted, data, origin.recipe)
     else:
         table = data
     for target in sorted(wanted):
@@ -75,7 +112,7 @@ def as_parsed(data: object, options: ReadOptions = AUTOMATIC) -> Parsed:
     )
 
 
-def _clean(columns: Columns, targets: frozenset[str], earlier: Table | None) -> Table:
+def _clean(columns: Columns, targets: frozenset[str], earlier: Table | None, recipe: Recipe | None) -> Table:
     _check_targets(columns, targets)
     plan = plan_gaps(columns, targets)
     before = origin_of(earlier) if earlier else None
@@ -83,17 +120,53 @@ def _clean(columns: Columns, targets: frozenset[str], earlier: Table | None) -> 
         complete = complete_table(columns, plan)
         redundant = find_redundant(complete, targets)
     else:
-        unaffected = before.targets <= targets and targets.isdisjoint(before.redundant)
-        if unaffected or not before.redundant:
+        complete, redundant = before.complete, dict(before.redundant)
+        if redundant and not (before.targets <= targets and targets.isdisjoint(redundant)):
+            redundant = find_redundant(complete, targets)
+        same_doubts = _doubts(columns, targets) == _doubts(columns, before.targets)
+        if (
+            redundant == before.redundant
+            and same_doubts
+            and not _assigned_by(complete, redundant, targets ^ before.targets)
+        ):
             return earlier
-        complete = before.complete
+    origin = Origin(columns, plan, complete, redundant, targets, recipe)
+    if assigned := _assigned_by(complete, redundant, targets):
+        complete = _as_groups(complete, assigned)
         redundant = find_redundant(complete, targets)
-        if redundant == before.redundant:
-            return earlier
-    set_aside = dict(sorted({**complete.set_aside, **redundant}.items()))
+    reasons = {name: why for name, why in redundant.items() if name not in complete.made_from}
+    set_aside = dict(sorted({**complete.set_aside, **reasons}.items()))
     kept = [i for i, name in enumerate(complete.names) if name not in redundant]
-    notices = (*complete.notices, *_set_aside_notices(set_aside))
-    return complete.select(kept, notices, set_aside, Origin(columns, plan, complete, redundant, targets))
+    doubts = [
+        Notice(
+            Topic.DOUBT,
+            filter(None, [each.column]),
+            f"{each.text} Taken as: {each.choices[0].label.lower()}.",
+            True,
+        )
+        for each in _doubts(columns, targets)
+    ]
+    return complete.select(
+        kept, (*complete.notices, *doubts, *_set_aside_notices(set_aside)), set_aside, origin
+    )
+
+
+def _assigned_by(table: Table, redundant: Mapping[str, Notice], targets: frozenset[str]) -> list[str]:
+    """Return the categories within which a target never varies, as when whole schools are treated."""
+    return [
+        name
+        for name, why in redundant.items()
+        if len(table.levels[table.index(name)] or ()) >= MIN_GROUPS and targets.intersection(why.columns)
+        if all(len(table.levels[table.index(each)] or ()) < MIN_GROUPS for each in why.columns)
+    ]
+
+
+def _as_groups(table: Table, names: list[str]) -> Table:
+    groups = [Grouping.of(name, table.values[:, table.index(name)]) for name in names]
+    set_aside = {**table.set_aside, **{group.name: group_reason(group.count) for group in groups}}
+    kept = [i for i, name in enumerate(table.names) if name not in names]
+    design = replace(table.design, groups=(*table.design.groups, *groups))
+    return replace(table, design=design).select(kept, table.notices, set_aside, None)
 
 
 def _check_targets(columns: Columns, targets: frozenset[str]) -> None:
@@ -104,7 +177,7 @@ def _check_targets(columns: Columns, targets: frozenset[str]) -> None:
                 f"Several columns are named '{target}'. Rename them, or choose among {choices}."
             )
         # Without the other levels, what they do to the other target would be hidden confounding.
-        if (doubt := columns.doubtful.get(target)) and doubt.kind is Topic.DUMMY:
+        if (doubt := columns.reserve.get(target)) and doubt.kind is Topic.DUMMY:
             (category,) = doubt.columns
             raise SnapvizError(
                 f"'{target}' is one level of '{category}'. Choose '{category}' as the target, which gives an "
@@ -118,7 +191,7 @@ def _check_targets(columns: Columns, targets: frozenset[str]) -> None:
             way = advice.get(reason.kind, "Choose another target, or recode this one")
             raise SnapvizError(f"'{target}' cannot be a target: {reason}. {way}.")
         if target not in columns.names:
-            raise unknown_name(target, {*columns.names, *columns.set_aside})
+            raise unknown_column(target, {*columns.names, *columns.set_aside}, columns.notices)
 
 
 def _set_aside_notices(set_aside: Mapping[str, Notice]) -> list[Notice]:

@@ -5,7 +5,7 @@ Left apart, the dummies depend on each other by construction, and the search adj
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from snapviz.data.limits import MAX_LEVELS
-from snapviz.data.notices import Topic
+from snapviz.data.notices import Notice, Topic
+from snapviz.data.prepare.columns import Columns, Made
 from snapviz.data.read.spellings import NO, YES
 from snapviz.data.table import Levels, Table
 from snapviz.graph.edges import Edge
@@ -24,8 +25,8 @@ JOINED = " (joined)"
 _SEPARATORS = "_.:=- ["
 # A stem ends at a separator or, as R writes it, runs straight into the level.
 _STEM = re.compile(r".*(\w[_.:=\- \[]+|[^\W_]{3}|\))|[^\W\d_]+")
-# 'is_male' and 'is_pregnant' never coincide either.
-_FLAGS = re.compile(r"i|is|h|ha[sd]?|was|ever|any|no|flag|ind", re.IGNORECASE)
+# Two may exclude each other by nature, as cancers of the prostate and of the ovaries do.
+_FEWEST = 3
 # Rare events may miss each other by luck, so chance alone must have given this many overlaps.
 _LEAST_OVERLAPS = 5
 _MOST_WITHOUT_STEM = 500
@@ -43,6 +44,21 @@ class Category(NamedTuple):
 
 def is_indicator(levels: Levels) -> bool:
     return levels is not None and len(levels) == 2 and levels[0].lower() in NO and levels[1].lower() in YES
+
+
+def join_dummies(columns: Columns, apart: Collection[str]) -> None:
+    """Add a category for each set of dummies, unless one of them is to be kept `apart`."""
+    usable = (i for i in columns.usable if columns.names[i] not in columns.made_from)
+    indicators = {columns.names[i]: columns.values[:, i] for i in usable if is_indicator(columns.levels[i])}
+    made: list[Made] = []
+    for name, dummies, levels, codes in find_categories(indicators):
+        if not any(dummy in apart for dummy in dummies):
+            while (name := columns.new_name(name, JOINED)) in [each.name for each in made]:
+                name += JOINED
+            made.append(Made(name, codes, levels))
+            reason = Notice(Topic.DUMMY, [name], f"it is a dummy, read as one level of '{name}'")
+            columns.reserve.update(dict.fromkeys(dummies, reason))
+    columns.add(made)
 
 
 def stem_members(stem: str, frame: pd.DataFrame) -> list[str]:
@@ -82,9 +98,9 @@ def for_categories(knowledge: Knowledge, table: Table) -> Knowledge:
 def find_categories(indicators: Mapping[str, np.ndarray]) -> Iterator[Category]:
     """Yield the sets of indicators that never coincide, and share a stem or else cover every row.
 
-    >>> columns = {"arm_b": np.resize([0.0, 1, 0], 60), "arm_c": np.resize([0.0, 0, 1], 60)}
+    >>> columns = {f"arm_{level}": np.resize(list("abcd"), 60) == level for level in "bcd"}
     >>> [category[:3] for category in find_categories(columns)]
-    [('arm', ('arm_b', 'arm_c'), ('(rest)', 'b', 'c'))]
+    [('arm', ('arm_b', 'arm_c', 'arm_d'), ('(rest)', 'b', 'c', 'd'))]
     """
     free = {name: column == 1 for name, column in sorted(indicators.items())}
     counts = {name: int(np.count_nonzero(column)) for name, column in free.items()}
@@ -124,7 +140,7 @@ def _families(names: Iterable[str]) -> list[tuple[str, tuple[str, ...]]]:
     for name in names:
         for end in range(1, min(len(name), 100)):
             members[name[:end]].append(name)
-    stems = [stem for stem, family in members.items() if 2 <= len(family) <= MAX_LEVELS]
+    stems = [stem for stem, family in members.items() if _FEWEST <= len(family) <= MAX_LEVELS]
     stems.sort(key=lambda stem: (stem[-1] in _SEPARATORS, len(stem)))
     # Of a family's stems, the longest that ends in a separator comes last and so wins.
     best = {tuple(members[stem]): stem for stem in stems if _STEM.fullmatch(stem)}
@@ -133,7 +149,6 @@ def _families(names: Iterable[str]) -> list[tuple[str, tuple[str, ...]]]:
         for family, stem in best.items()
         # One or two letters make a stem only before a number, as in D1 and D2.
         if len(stem) > 2 or stem[-1] in _SEPARATORS or all(name[len(stem) :].isdigit() for name in family)
-        if len(family) > 2 or not _FLAGS.fullmatch(stem.rstrip(_SEPARATORS))
     ]
     return sorted(families, key=lambda pair: (-len(pair[1]), pair[1]))
 
@@ -160,9 +175,8 @@ def _exclusive(members: Sequence[tuple[np.ndarray, int]]) -> bool:
 
 
 def _category(name: str, dummies: Mapping[str, np.ndarray], levels: Sequence[str]) -> Category | None:
-    """Two levels need no joining: one dummy is set aside as a copy of the other."""
     block = np.array(list(dummies.values()))
     codes = np.where((block == 1).any(axis=0), (block == 1).argmax(axis=0), block.sum(axis=0) - 1)
     if (codes == -1).any():
         codes, levels = codes + 1, [REST, *levels]
-    return Category(name, tuple(dummies), tuple(levels), codes) if 2 < len(levels) <= MAX_LEVELS else None
+    return Category(name, tuple(dummies), tuple(levels), codes) if len(levels) <= MAX_LEVELS else None

@@ -1,24 +1,22 @@
-"""The row filter."""
+"""The row filter, which sees cells as they are after cleaning."""
 
-import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from snapviz.data.options import CONTINUOUS
-from snapviz.data.prepare.cells import Unusable, read_cells
-from snapviz.data.read.spellings import cell_text
+from snapviz.data.options import Values
+from snapviz.data.prepare.columns import Columns
+from snapviz.data.prepare.dates import days_of
+from snapviz.data.read.spellings import cell_text, tidy
 from snapviz.errors import SnapvizError, unknown_name
 
 _NUMBER = r"\s*([+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?)\s*"
-_COMPARISONS = {"": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_DATE = r"\s*(\d{4}(?:-\d\d){0,2})\s*"
 
 
-def matching_rows(
-    frame: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]], decimal: str | None
-) -> np.ndarray:
+def matching_rows(frame: pd.DataFrame, columns: Columns, where: Values) -> np.ndarray:
     """Return a mask of the rows that match, in every named column, one of its values."""
     mask = np.ones(len(frame), bool)
     for name, values in where:
@@ -26,24 +24,25 @@ def matching_rows(
             raise SnapvizError(
                 f"The row filter on '{name}' allows no value. Choose one, or remove the filter."
             )
-        mask &= np.any([_matches(frame[name], name, value, decimal) for value in values], axis=0)
+        mask &= np.any([_matches(frame[name], columns, name, value) for value in values], axis=0)
     return mask
 
 
-def range_of(value: str) -> tuple[float | None, float | None] | None:
+def range_of(value: str, dates: bool = False) -> tuple[str | None, str | None] | None:
     """Return the ends, both included, of a filter's value, or None if it is no such range.
 
-    >>> range_of("18..65"), range_of(">=18"), range_of("north")
-    ((18.0, 65.0), (18.0, None), None)
+    >>> range_of("18..65"), range_of(">=2024-03", dates=True), range_of("north")
+    (('18', '65'), ('2024-03', None), None)
     """
-    if span := re.fullmatch(rf"{_NUMBER}\.\.{_NUMBER}", value):
-        return float(span[1]), float(span[2])
-    if end := re.fullmatch(f"([<>])={_NUMBER}", value):
-        return (float(end[2]), None) if end[1] == ">" else (None, float(end[2]))
+    end = _DATE if dates else _NUMBER
+    if span := re.fullmatch(rf"{end}\.\.{end}", value):
+        return span[1], span[2]
+    if side := re.fullmatch(f"([<>])={end}", value):
+        return (side[2], None) if side[1] == ">" else (None, side[2])
     return None
 
 
-def range_text(low: float | None, high: float | None) -> str:
+def range_text(low: object, high: object) -> str:
     """
     >>> range_text(18.0, 65.5), range_text(None, 3.0)
     ('18..65.5', '<=3')
@@ -53,24 +52,52 @@ def range_text(low: float | None, high: float | None) -> str:
     return f"{cell_text(low)}..{cell_text(high)}"
 
 
-def _matches(column: pd.Series, name: str, value: str, decimal: str | None) -> np.ndarray:
-    texts = column.astype(object).map(cell_text, na_action="ignore").astype("str").str.strip()
-    same = (texts.str.lower() == value.strip().lower()).to_numpy(bool)
-    comparison = re.fullmatch(f"([<>]=?|){_NUMBER}", value)
-    if same.any():
-        return same
-    if comparison:
-        return _COMPARISONS[comparison[1]](_numbers(column, name, decimal), float(comparison[2]))
-    if span := range_of(value):
-        numbers = _numbers(column, name, decimal)
-        return (span[0] <= numbers) & (numbers <= span[1])
-    raise unknown_name(value, texts.dropna().unique()[:1000], f"value of '{name}'")
-
-
-def _numbers(column: pd.Series, name: str, decimal: str | None) -> np.ndarray:
-    if column.dtype.kind in "iuf":
-        return column.to_numpy(float)
+def _matches(written: pd.Series, columns: Columns, name: str, value: str) -> np.ndarray:
+    cleaned, levels, dates = columns[name], columns.levels_of(name), name in columns.dates
+    amounts = not levels and name not in columns.set_aside
+    if amounts and (compared := _compared(cleaned, value, dates)) is not None:
+        return compared
     try:
-        return read_cells(column, name, decimal, CONTINUOUS).values
-    except Unusable as reason:
-        raise SnapvizError(f"Rows cannot be filtered by '{name}': {reason}. Choose another column.") from None
+        codes, found = pd.factorize(written)
+    except (TypeError, NotImplementedError):
+        raise SnapvizError(f"Rows cannot be filtered by '{name}': it holds nested values.") from None
+    texts, wanted = [tidy(cell_text(cell)) for cell in found], tidy(value)
+    same = [i for i, text in enumerate(texts) if text == wanted]
+    if same := same or [i for i, text in enumerate(texts) if text.lower() == wanted.lower()]:
+        # Other spellings of the same level, as "Female" is of "F", go with it.
+        rows = np.isin(codes, same)
+        return rows | np.isin(cleaned, cleaned[rows])
+    if levels and (compared := _compared(_numbers(levels), value, False)) is not None:
+        if np.isnan(_numbers(levels)).all():
+            raise SnapvizError(f"'{name}' holds text such as '{levels[0][:30]}'. Filter it by its levels.")
+        return np.isin(cleaned, np.flatnonzero(compared))
+    if dates:
+        raise SnapvizError(f"Write the dates for '{name}' as in '>=2024-01-31' or '2024-01..2024-06'.")
+    raise unknown_name(value, [text[:60] for text in texts[:1000]], f"value of '{name}'")
+
+
+def _numbers(levels: Sequence[str]) -> np.ndarray:
+    return np.array([float(found[1]) if (found := re.match(_NUMBER, level)) else np.nan for level in levels])
+
+
+def _compared(cells: np.ndarray, value: str, dates: bool) -> np.ndarray | None:
+    """Return which cells meet a comparison or lie in a range, or None if the value is neither."""
+    if span := re.fullmatch(rf"{_DATE}\.\.{_DATE}" if dates else rf"{_NUMBER}\.\.{_NUMBER}", value):
+        return (_extent(span[1], dates)[0] <= cells) & (cells <= _extent(span[2], dates)[1])
+    if not (found := re.fullmatch(f"([<>]=?|){_DATE if dates else _NUMBER}", value)):
+        return None
+    first, last = _extent(found[2], dates)
+    sides = {"<": cells < first, "<=": cells <= last, ">": cells > last, ">=": cells >= first}
+    return sides.get(found[1], sides["<="] & sides[">="])
+
+
+def _extent(text: str, dates: bool) -> tuple[float, float]:
+    """Return the first and last moment of a day, a month or a year; a number is both."""
+    if not dates:
+        return float(text), float(text)
+    try:
+        period = pd.Period(text)
+        first, following = days_of(pd.Series([period.start_time, (period + 1).start_time]))
+    except ValueError:
+        raise SnapvizError(f"The row filter's '{text}' is no date. Write it as in 2024-01-31.") from None
+    return first, np.nextafter(following, -np.inf)

@@ -5,14 +5,17 @@ would not: the tests would find dependences that are not there. The model is Gau
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from snapviz.data.limits import MIN_ROWS, check_rows
 from snapviz.data.notices import Notice, Topic
+from snapviz.data.prepare.cells import BLANK
 from snapviz.data.prepare.columns import Columns
 from snapviz.data.prepare.indicators import expand, neighbourhoods
+from snapviz.data.prepare.skipped import LEAST_TO_FILL
 from snapviz.data.table import Levels, Table
 from snapviz.errors import SnapvizError
 from snapviz.stats.least_squares import regress
@@ -35,13 +38,27 @@ class Plan:
     dropped_rows: bytes
     set_aside: tuple[tuple[str, Notice], ...]
     notices: tuple[Notice, ...]
+    skipped: tuple[str, ...]  # whose gaps are answers
+    groups: tuple[str, ...]
+    exogenous: frozenset[str]
 
 
 def plan_gaps(source: Columns, targets: Collection[str]) -> Plan:
-    """Drop rows that lack a target, then mostly empty columns, then incomplete rows if they are few."""
-    set_aside = {name: why for name, why in source.doubtful.items() if name not in targets} | source.set_aside
-    columns = {name: i for i, name in enumerate(source.names) if name not in set_aside}
+    """Drop rows that lack a target, then nearly empty columns, then incomplete rows if they are few."""
+    set_aside = {name: why for name, why in source.reserve.items() if name not in targets} | source.set_aside
+    for name, gate in source.gates.items():
+        if gate in targets and name not in targets:
+            set_aside[name] = Notice(Topic.GAPS, [gate], f"it is given for only some levels of '{gate}'")
+    # What was made from a target would explain it away.
+    unused = {name for name, part in source.made_from.items() if part in targets or part in set_aside}
+    unused = unused.difference(targets).union(set_aside)
+    columns = {name: i for i, name in enumerate(source.names) if name not in unused}
+    skipped = sorted(source.skipped.intersection(columns).difference(targets))
     gaps = {name: np.isnan(source.values[:, columns[name]]) for name in source.gaps if name in columns}
+    gaps = {name: missing for name, missing in gaps.items() if name not in skipped}
+    for name in source.unanswered.keys() & set(targets):
+        codes = [(source.levels_of(name) or ()).index(level) for level in source.unanswered[name]]
+        gaps[name] = np.isnan(source[name]) | np.isin(source[name], codes)
     total = len(source.values)
     dropped = np.zeros(total, bool)
     causes = sorted(gaps.keys() & set(targets))
@@ -52,9 +69,9 @@ def plan_gaps(source: Columns, targets: Collection[str]) -> Plan:
 
     incomplete = dropped.copy()
     others = []
-    for name, missing in gaps.items():
+    for name, missing in sorted(gaps.items()):
         count = int((missing & ~dropped).sum())
-        if count > rows / 2:
+        if count > rows / 2 and rows - count < max(MIN_ROWS, LEAST_TO_FILL * rows):
             set_aside[name] = Notice(Topic.GAPS, (), f"it is mostly empty ({count:,} of {rows:,} rows)")
             del columns[name]
         elif count:
@@ -79,11 +96,20 @@ def plan_gaps(source: Columns, targets: Collection[str]) -> Plan:
             "the rest of their rows. This assumes that gaps do not depend on the values that are missing."
         )
         notices.append(Notice(Topic.GAPS, others, text))
+    if skipped:
+        text = (
+            f"The gaps in {listed(skipped, quote=True, most=20)} count as an answer of their own, as to a "
+            "question that did not apply. Among numbers they hold the mean, and another column marks them."
+        )
+        notices.append(Notice(Topic.GAPS, skipped, text))
     return Plan(
         tuple(columns.values()),
         np.flatnonzero(dropped).tobytes(),
         tuple(sorted(set_aside.items())),
         tuple(notices),
+        tuple(skipped),
+        tuple(group.name for group in source.design.groups if group.name not in targets),
+        frozenset(source.exogenous.difference(targets)),
     )
 
 
@@ -93,33 +119,56 @@ def complete_table(source: Columns, plan: Plan) -> Table:
     levels = list(source.levels)
     gappy = any(source.names[i] in source.gaps for i in columns)
     rows = np.delete(np.arange(len(values)), np.frombuffer(plan.dropped_rows, dtype=np.intp))
-    if plan.dropped_rows:
-        for i in plan.columns:
-            if _is_constant(values[rows[:100], i]) and _is_constant(values[rows, i]):
+    # Counts of zero and missing weights have cost rows too.
+    fewer = bool(plan.dropped_rows) or any(why.kind is Topic.ROWS for why in set_aside.values())
+    for i in plan.columns if fewer else ():
+        if _is_constant(values[rows[:100], i]) and _is_constant(values[rows, i]):
+            columns.remove(i)
+            if source.names[i] not in source.made_from:
                 set_aside[source.names[i]] = Notice(
                     Topic.CONSTANT, (), "it never varies in the rows that are used"
                 )
-                columns.remove(i)
     if not columns:
         reasons = listed([f"'{name}' ({why})" for name, why in set_aside.items()], most=3)
         raise SnapvizError(f"No column can be used: {reasons}. Check the header row and the column types.")
-    if gappy or plan.dropped_rows or len(columns) < len(source.names):
+    if gappy or fewer or len(columns) < len(source.names):
         values = np.empty((len(rows), len(columns)), order="F")
         for column, i in zip(values.T, columns, strict=True):
             source.values[:, i].take(rows, out=column, mode="clip")  # this mode needs no buffer
-    for column, i in zip(values.T, columns, strict=True) if plan.dropped_rows else ():
-        if names := levels[i]:
+    ordered = set(source.ordered)
+    for column, i in zip(values.T, columns, strict=True) if gappy or fewer else ():
+        names = levels[i]
+        if source.names[i] in plan.skipped:
+            ordered.discard(source.names[i])
+            column[np.isnan(column)] = len(names) if names else np.nanmean(column)
+            names = levels[i] = names and (*names, BLANK)
+        if names and fewer:
             present = ~np.isnan(column)
-            used, column[present] = np.unique(column[present].astype(int), return_inverse=True)
-            levels[i] = tuple(names[code] for code in used)
+            codes = column[present].astype(int)
+            used = np.bincount(codes, minlength=len(names)) > 0
+            column[present], levels[i] = used.cumsum()[codes] - 1, tuple(compress(names, used))
     kept_levels = tuple(levels[i] for i in columns)
     observed = None
     if gappy and np.isnan(values).any():
         observed = ~np.isnan(values)
         fill_gaps(values, kept_levels)
     kept = tuple(source.names[i] for i in columns)
-    notices, ordered = (*source.notices, *plan.notices), tuple(sorted(source.ordered.intersection(kept)))
-    return Table(kept, values, kept_levels, observed, notices, set_aside, source.logged, ordered=ordered)
+    design = replace(
+        source.design, groups=tuple(each for each in source.design.groups if each.name in plan.groups)
+    )
+    return Table(
+        kept,
+        values,
+        kept_levels,
+        observed,
+        (*source.notices, *plan.notices),
+        set_aside,
+        source.logged,
+        ordered=tuple(sorted(ordered.intersection(kept))),
+        made_from=source.made_from,
+        exogenous=tuple(sorted(plan.exogenous.intersection(kept))),
+        design=design.take(rows) if plan.dropped_rows else design,
+    )
 
 
 def _is_constant(column: np.ndarray) -> bool:

@@ -23,8 +23,10 @@ SLACK = 2.0
 FILLED_ROUNDING = 1e-6  # the share of variance that filling gaps may leave in an exact relation
 _DERIVED = re.compile(
     r"(?<![a-z])(total|tot|sum|mean|avg|average|overall|net|diff|difference|delta|change|gain|loss|growth"
-    r"|improvement|minus|plus|profit|margin|balance|gap|excess|after|post|final|copy)(?![a-z])"
+    r"|improvement|minus|plus|profit|margin|balance|gap|excess|copy)(?![a-z])"
 )
+# Of a baseline and a follow-up whose difference is the target, the baseline must stay.
+_LATER = re.compile(r"(?<![a-z])(after|post|final)(?![a-z])")
 
 MAX_DIGITS = 11
 
@@ -79,8 +81,11 @@ def _choose(design: "_Design", weights: dict[int, float], targets: Collection[st
         gaps = 0 if table.observed is None else (~table.observed[:, column]).sum()
         coarse = design.rounding[design.owners == column].max()
         return (
+            table.names[column] in table.made_from,
             -(design.owners == column).sum(),
+            table.names[column] not in table.exogenous,
             bool(_DERIVED.search(table.names[column].lower())),
+            bool(_LATER.search(table.names[column].lower())),
             column in inherits,
             # A total varies more than its parts, so it has the largest standardised weight.
             round(weights[column] / max(weights.values()), 2),

@@ -1,27 +1,42 @@
 """From the bytes of a file to a parsed table. The format is told by the content, not by the name."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
-import struct
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
-import pandas as pd
-
-from snapviz.data.limits import MAX_UNPACKED_BYTES, MEGABYTE, check_bytes, check_size
+from snapviz.data.limits import MAX_UNPACKED_BYTES, MEGABYTE, check_bytes
 from snapviz.data.options import AUTOMATIC, ReadOptions
 from snapviz.data.read.parsed import Parsed, from_frame
+from snapviz.data.read.typed import READERS
 from snapviz.data.read.workbook import XLS_SIGNATURE, check_spans, read_workbook
 from snapviz.errors import SnapvizError
 
+STANDARD_INPUT = "-"
+_SIGNATURES = {
+    "workbook": rb"PK\x03\x04|" + XLS_SIGNATURE,
+    "parquet": rb"PAR1",
+    "feather": rb"ARROW1|FEA1",
+    "stata": rb"<stata_dta>",
+    "spss": rb"\$FL[23]",
+    "sas": rb"\0{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+    "r": rb"(RDX[23]\n)?X\n\0\0\0",
+}
+_PACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ\0": lzma}
 _MARKUP = re.compile(rb'(?i)(\xef\xbb\xbf)?\s*(<(!doctype|html|table|\?xml)[\s>]|(\[\s*)?\{\s*"[^"]*"\s*:)')
 
 
 def read_file(path: str | Path, options: ReadOptions = AUTOMATIC) -> Parsed:
+    if path == STANDARD_INPUT:
+        return read_bytes(sys.stdin.buffer.read(MAX_UNPACKED_BYTES + 1), "standard input", options)
     path = Path(path).expanduser()
     try:
         check_bytes(path.stat().st_size, MAX_UNPACKED_BYTES, f"'{path}'")
@@ -40,7 +55,7 @@ def read_file(path: str | Path, options: ReadOptions = AUTOMATIC) -> Parsed:
 def read_bytes(
     raw: bytes, file_name: str, options: ReadOptions = AUTOMATIC, path: Path | None = None
 ) -> Parsed:
-    """Parse a file's content. Of the options, only the sheet, header row and decimal mark count here."""
+    """Parse a file's content. Of the options, only those in `for_parsing` count here."""
     check_bytes(len(raw), MAX_UNPACKED_BYTES, f"'{file_name}'")
     try:
         return _parse(raw, file_name, options, path)
@@ -57,7 +72,7 @@ def _parse(raw: bytes, file_name: str, options: ReadOptions, path: Path | None) 
         if options.sheet is not None:
             raise SnapvizError("It is not a workbook, so it has no sheets. Leave the sheet unset.")
         if kind != "text":
-            return from_frame(_parquet(raw) if kind == "parquet" else _stata(raw), options.decimal)
+            return from_frame(READERS[kind](raw, options.encoding), options.decimal)
     if _MARKUP.match(raw):
         raise SnapvizError("It holds HTML, XML or JSON, not rows of cells. Save it as CSV or as .xlsx.")
     from snapviz.data.read.delimited import read_delimited  # its libraries take 0.1 s to load
@@ -65,15 +80,12 @@ def _parse(raw: bytes, file_name: str, options: ReadOptions, path: Path | None) 
     return read_delimited(raw, options, path if raw is stored else None)
 
 
-def file_format(raw: bytes, file_name: str) -> Literal["workbook", "parquet", "stata", "text"]:
-    if raw.startswith((b"PK\x03\x04", XLS_SIGNATURE)):
-        return "workbook"
-    if raw.startswith(b"PAR1"):
-        return "parquet"
+def file_format(raw: bytes, file_name: str) -> str:
+    """Return "workbook", "text", or one of `typed.READERS`."""
     # Files from before Stata 13 have no signature.
-    if raw.startswith(b"<stata_dta>") or file_name.lower().removesuffix(".gz").endswith(".dta"):
-        return "stata"
-    return "text"
+    old_stata = file_name.lower().removesuffix(".gz").endswith(".dta")
+    found = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, raw, re.DOTALL))
+    return next(found, "stata" if old_stata else "text")
 
 
 @contextmanager
@@ -89,13 +101,15 @@ def damage_reported() -> Iterator[None]:
 
 
 def unpacked(raw: bytes) -> bytes:
-    """Return what a gzip file, or a zip archive of one file, holds. Anything else is returned as it is."""
-    if raw.startswith(b"\x1f\x8b"):
+    """Return what a compressed file, or a zip archive of one file, holds. Leave anything else as it is."""
+    if packer := next((each for signature, each in _PACKERS.items() if re.match(signature, raw)), None):
         # Measured first, a piece at a time, so that refusing it takes no memory.
-        with gzip.open(io.BytesIO(raw)) as file:
+        with packer.open(io.BytesIO(raw)) as file:
             while file.read(MEGABYTE):
                 check_bytes(file.tell(), MAX_UNPACKED_BYTES, "Unpacked, it")
-        raw = gzip.decompress(raw)
+            size = file.tell()
+            file.seek(0)
+            raw = file.read(size)
     if not raw.startswith(b"PK\x03\x04"):
         return raw
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
@@ -114,38 +128,3 @@ def unpacked(raw: bytes) -> bytes:
                 "A zip archive must hold one table and no workbook. Unpack it and pick the file."
             )
         return content
-
-
-def _parquet(raw: bytes) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    file = pyarrow.parquet.ParquetFile(io.BytesIO(raw))
-    about = file.metadata
-    check_size(about.num_rows, about.num_columns)
-    size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    check_bytes(size, MAX_UNPACKED_BYTES, "Unpacked, it")
-    frame = file.read().to_pandas()
-    # Parquet keeps categories of text, but hands back categories of numbers as plain numbers.
-    for column in (file.schema_arrow.pandas_metadata or {}).get("columns", []):
-        if column["pandas_type"] == "categorical" and column["name"] in frame.columns:
-            frame[column["name"]] = frame[column["name"]].astype("category")
-    return frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-
-
-def _stata(raw: bytes) -> pd.DataFrame:
-    check_size(*stata_shape(raw))
-    return pd.read_stata(io.BytesIO(raw))
-
-
-def stata_shape(raw: bytes) -> tuple[int, int]:
-    """Return the rows and columns that a .dta file's header gives."""
-    tagged = re.match(rb"<stata_dta><header><release>(\d+)</release><byteorder>(.)SF</byteorder><K>", raw)
-    if tagged:
-        release, order = int(tagged[1]), ">" if tagged[2] == b"M" else "<"
-        layout = f"{order}{'I' if release in (119, 121) else 'H'}7x{'I' if release == 117 else 'Q'}"
-        columns, rows = struct.unpack_from(layout, raw, tagged.end())
-    elif 102 < raw[0] <= 115:
-        columns, rows = struct.unpack_from(">HI" if raw[1] == 1 else "<HI", raw, 4)
-    else:
-        return 0, 0  # too old to be large, or no Stata file, as the reader will say
-    return rows, columns

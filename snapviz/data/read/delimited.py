@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -16,32 +17,40 @@ import numpy as np
 import pandas as pd
 
 from snapviz.data.limits import check_size
+from snapviz.data.notices import Notice, Topic
 from snapviz.data.options import ReadOptions
-from snapviz.data.read.layout import HEAD_ROWS, header_names, locate_header
+from snapviz.data.read.layout import HEAD_ROWS, Row, header_names, locate_header, number_columns
 from snapviz.data.read.parsed import Parsed, from_frame, marks_in
 from snapviz.data.read.spellings import AMBIGUOUS
 from snapviz.errors import SnapvizError
 
-# The commonest spellings, for speed; the rest are found later. "None" may be a level, so it is not here.
+# The commonest spellings among numbers, for speed; the rest are found later. Among words they may be levels.
 _MISSING = ["", " ", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "#DIV/0!", ".", "?"]
 _FOOTNOTE = re.compile(rb"notes?:|sources?:|[#*] |\s*$", re.IGNORECASE)
+_SET_ENCODING = "set the encoding: cp1251 is Cyrillic, cp1250 Central European and cp1252 Western."
 _HEAD_BYTES = 2_000_000
 
 
 def read_delimited(raw: bytes, options: ReadOptions, path: Path | None = None) -> Parsed:
     """`path`, if given, holds `raw`. pandas parses a path on all cores, but bytes only on one."""
-    content = _without_footnotes(_as_utf8(raw))
-    text, separator, quote = _sniffed(content)
+    lines = _count_lines(raw)
+    check_size(lines, 1)
+    content, encoding = _as_utf8(raw, options.encoding)
+    content = _without_footnotes(content)
+    text, separator, quote = _sniffed(content, options.separator)
+    _refuse_covariances(text)
     rows, starts = _head(text, separator, quote, HEAD_ROWS + (options.header_row or 0))
-    header_row, start = locate_header(rows, options.header_row)
+    header_row, start, header = locate_header(rows, options.header_row)
     body = [row for row in rows[start:] if any(row)]
-    width = max(map(len, rows[max(0, start - 1) :] if header_row else body))
-    check_size(_count_lines(content), width - 1)
-    names = header_names(_aligned(rows, header_row, body) if header_row else None, width)
+    width = max(map(len, [header or (), *body]))
+    check_size(lines, width - (not any(row[width - 1 :] != [""] for row in body)))
+    names = header_names(header and _aligned(header, rows, body), width)
+    numeric, gap_words = number_columns(body, width)
 
     marks = {options.decimal} if options.decimal else marks_in([cell for row in body for cell in row[:200]])
     # Where commas part the cells, and no number says otherwise, they are not the decimal mark.
     decimal = next(iter(marks)) if len(marks) == 1 else "." if not marks and separator == "," else None
+    gaps = {position: _MISSING if position in numeric else _MISSING[:2] for position in range(width)}
     file = io.BytesIO(content)
     file.seek(starts[start])
     from_disk = path is not None and content is raw and starts[start] == raw.find(b"\n") + 1
@@ -59,7 +68,7 @@ def read_delimited(raw: bytes, options: ReadOptions, path: Path | None = None) -
                 decimal=decimal or ".",
                 dtype=None if decimal else dict.fromkeys(_unsure_columns(body), "str"),
                 keep_default_na=False,
-                na_values=_MISSING,
+                na_values=_MISSING if len(numeric) == width else gaps,
             )
         except pd.errors.ParserError as error:
             line = re.search(r"Expected \d+ fields in line (\d+)", str(error))
@@ -68,11 +77,34 @@ def read_delimited(raw: bytes, options: ReadOptions, path: Path | None = None) -
             raise SnapvizError(
                 "A quotation mark in the file is never closed. Close it or remove it."
             ) from None
-    return from_frame(frame.set_axis(names, axis=1), decimal, from_cells=True).found_at(header_row)
+    parsed = from_frame(frame.set_axis(names, axis=1), decimal, from_cells=True).found_at(header_row)
+    notices = parsed.notices
+    if not encoding.startswith("utf"):
+        notices = (
+            Notice(
+                Topic.ENCODING, (), f"The file was read as {encoding}. If names look wrong, {_SET_ENCODING}"
+            ),
+            *notices,
+        )
+    return replace(parsed, notices=notices, encoding=encoding, separator=separator, gap_words=gap_words)
 
 
-def first_rows(raw: bytes, count: int) -> list[list[str]]:
-    return _head(*_sniffed(_as_utf8(raw)), count)[0]
+def first_rows(raw: bytes, count: int, options: ReadOptions) -> list[list[str]]:
+    return _head(*_sniffed(_as_utf8(raw, options.encoding)[0], options.separator), count)[0]
+
+
+def _refuse_covariances(text: str) -> None:
+    """Tetrad's file has the sample size, the names, and then a triangle of numbers."""
+    lines = [
+        re.split(r"[\s,;]+", line.strip(" \t,;")) for line in text[:100_000].splitlines() if line.strip()
+    ]
+    triangle = (
+        [len(line) for line in lines[2:5]] == [1, 2, 3] and len(lines[0]) == 1 and lines[0][0].isdigit()
+    )
+    if triangle or lines[:1] == [["/covariance"]]:
+        raise SnapvizError(
+            "It is a Tetrad covariance matrix. snapviz needs the rows that it was computed from."
+        )
 
 
 def _count_lines(content: bytes) -> int:
@@ -81,23 +113,31 @@ def _count_lines(content: bytes) -> int:
     return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
-def _sniffed(content: bytes) -> tuple[str, str, str]:
+def _sniffed(content: bytes, separator: str | None) -> tuple[str, str, str]:
     """Return the start of the text, its separator and its quotation mark."""
     text = content[:_HEAD_BYTES].decode(errors="ignore")
-    dialect = clevercsv.Sniffer().sniff(text[:10_000], delimiters=[",", ";", "\t", "|", " "])
-    return text, (dialect and dialect.delimiter) or ",", (dialect and dialect.quotechar) or '"'
+    dialect = clevercsv.Sniffer().sniff(text[:10_000], delimiters=list(separator or ",;\t| "))
+    return text, separator or (dialect and dialect.delimiter) or ",", (dialect and dialect.quotechar) or '"'
 
 
-def _as_utf8(raw: bytes) -> bytes:
-    decoded = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
-        raise SnapvizError(
-            "The file is not UTF-8, UTF-16 or Western European text, nor Excel, Parquet or Stata. "
-            "Save it as 'CSV UTF-8'."
-        )
-    content = raw if decoded.encoding == "utf_8" else str(decoded).encode()
+def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """Return the text, and the encoding that it was in."""
+    if encoding is None:
+        found = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if found is None:
+            raise SnapvizError(
+                "It is not UTF-8, UTF-16 or Western European text, nor another known format. "
+                f"Save it as 'CSV UTF-8', or {_SET_ENCODING}"
+            )
+        encoding = codecs.lookup(found.encoding).name
+        content = raw if encoding == "utf-8" else str(found).encode()
+    else:
+        try:
+            content, encoding = raw.decode(encoding).encode(), codecs.lookup(encoding).name
+        except UnicodeError:
+            raise SnapvizError(f"It is not text in the encoding {encoding}. Choose another.") from None
     # Fixed-width exports pad their cells with NULs.
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b""), encoding
 
 
 def _without_footnotes(content: bytes) -> bytes:
@@ -133,9 +173,8 @@ def _head(text: str, separator: str, quote: str, count: int) -> tuple[list[list[
     return rows, starts
 
 
-def _aligned(rows: list[list[str]], header_row: int, body: list[list[str]]) -> list[str]:
+def _aligned(header: Row, rows: list[list[str]], body: list[list[str]]) -> Row:
     """Return the header, with a blank in front if it leaves out the row names as R's write.table does."""
-    header = rows[header_row - 1]
     overflowing = [row for row in body if any(row[len(header) :])]
     lengths = Counter(map(len, overflowing))
     if set(lengths) == {len(header) + 1} and len(overflowing) > len(body) / 2:

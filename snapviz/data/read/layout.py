@@ -3,14 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from snapviz.data.limits import MIN_ROWS
 from snapviz.data.notices import Notice, Topic
-from snapviz.data.read.spellings import DATE, NUMBER_LIKE, cell_text, is_word, mostly_numbers, tidy
+from snapviz.data.read.spellings import (
+    DATE,
+    MISSING,
+    NUMBER_LIKE,
+    cell_text,
+    is_word,
+    mostly_numbers,
+    tidy,
+)
 from snapviz.errors import SnapvizError
 from snapviz.words import counted, listed
 
@@ -28,15 +37,70 @@ _SUMMARY = re.compile(
 )
 
 
-def locate_header(rows: Sequence[Row], chosen: int | None) -> tuple[int, int]:
-    """Return the header's row, counted from 1 or 0 for none, and how many rows stand above the data."""
+class Header(NamedTuple):
+    row: int  # counted from 1, or 0 for none
+    start: int  # how many rows stand above the data
+    cells: Row | None
+
+
+def locate_header(rows: Sequence[Row], chosen: int | None) -> Header:
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     if not any(filled):
         raise SnapvizError("It is empty. It needs a row of column names, and rows of data below it.")
     header = find_header(rows) if chosen is None else chosen
     if not any(filled[header:]):
         raise SnapvizError(f"There are no rows of data below the header in row {header:,}.")
-    return header, header or next(i for i, count in enumerate(filled) if count > max(filled) / 2)
+    if not header:
+        return Header(0, next(i for i, count in enumerate(filled) if count > max(filled) / 2), None)
+    for top in (header - 1, header - 2):
+        if top >= 0 and (
+            cells := _two_row_names(rows[top], rows[top + 1], rows[top + 2 : top + 12], top < header - 1)
+        ):
+            return Header(header, top + 2, cells)
+    return Header(header, header, rows[header - 1])
+
+
+def _two_row_names(upper: Row, lower: Row, below: Sequence[Row], lower_is_header: bool) -> list[str] | None:
+    """Join a row of titles, some of which span columns, with the names under them, if both are needed.
+
+    >>> _two_row_names(["id", "Pre", "", "Post", ""], ["", "a", "b", "a", "c"], [list("12345")], False)
+    ['id', 'Pre a', 'b', 'Post a', 'c']
+    """
+    pairs = [(a.strip(), b.strip()) for a, b in zip_longest(upper, lower, fillvalue="")]
+    titles = pd.Series([a or None for a, _ in pairs], dtype="str").ffill().fillna("").tolist()
+    spans, uses = Counter(filter(None, titles)), Counter(b for _, b in pairs if b)
+    under = [j for j, (_, b) in enumerate(pairs) if b and spans[titles[j]] > 1]
+    numeric = [j for j in under[:60] if mostly_numbers([row[j].strip() for row in below if j < len(row)])]
+    if len(spans) < 2 or not numeric or not all(is_word(pairs[j][1]) for j in numeric):
+        return None
+    if lower_is_header and max(uses.values()) == 1 and all(b or not a for a, b in pairs):
+        return None
+    if (
+        not lower_is_header
+        and all(a for a, _ in pairs)
+        and max(uses.values()) == 1
+        and len(under) < len(pairs) / 2
+    ):
+        return None  # units, under names of which two are alike
+    return [
+        a or b
+        if not b or (spans[title] == 1 and not lower_is_header)
+        else f"{title} {b}".strip()
+        if uses[b] > 1
+        else b
+        for (a, b), title in zip(pairs, titles, strict=True)
+    ]
+
+
+def number_columns(body: Sequence[Row], width: int) -> tuple[set[int], frozenset[str]]:
+    """Return the columns in which these rows hold mostly numbers, and the words for a gap among them."""
+    numeric, words = set(), set[str]()
+    for position, column in zip(range(width), zip_longest(*body, fillvalue=""), strict=False):
+        if mostly_numbers([cell.strip() for cell in column[:9]]):
+            numeric.add(position)
+            words.update(column if position < 200 else ())
+    stripped = (word.strip() for word in words if not word[-1:].isdigit())
+    return numeric, frozenset(word for word in stripped if MISSING.fullmatch(word) or word == "-")
 
 
 def header_names(header: Row | None, width: int) -> list[str]:
@@ -168,15 +232,22 @@ def _inner_rows(frame: pd.DataFrame) -> np.ndarray:
     suspects = np.flatnonzero(labels == frame.columns[0].lower())
     repeats = suspects[(frame.iloc[suspects].astype("str") == frame.columns).mean(axis=1) > 0.5]
     on_top = [0] if np.flatnonzero(labels == "total").tolist() == [0] else []
-    subtotals = labels.str.match(r"sub-?total\b")
-    if (named := labels.str.contains("total")).any():
-        # "North Total" sums up the rows of "North" just above it.
-        groups = labels[named].str.replace(r"^total (for )?| (sub-?)?total$", "", regex=True)
-        once = ~labels[named].duplicated(keep=False)
-        subtotals |= (once & (groups == labels.ffill().shift()[named])).reindex(
-            labels.index, fill_value=False
-        )
-    return np.unique([*on_top, *repeats, *np.flatnonzero(subtotals)]).astype(int)
+    named = np.flatnonzero(labels.str.contains("total"))
+    return np.unique([*on_top, *repeats, *_subtotals(frame, named)]).astype(int)
+
+
+def _subtotals(frame: pd.DataFrame, named: np.ndarray) -> np.ndarray:
+    """Return the `named` rows if most sum up the rows since the last: "Total hip" is an operation."""
+    if not len(named):
+        return named
+    numbers = np.nan_to_num(
+        frame.iloc[:, :60].select_dtypes("number").to_numpy(float, na_value=np.nan), posinf=0, neginf=0
+    )
+    with np.errstate(all="ignore"):
+        own, running = numbers[named], numbers.cumsum(axis=0)[named]
+        above = np.diff(running, axis=0, prepend=0) - own
+        sums = (np.isclose(own, above, rtol=1e-3) & (own != 0)).any(axis=1) & (np.diff(named, prepend=-1) > 2)
+    return named if sums.mean() >= 0.5 else named[:0]
 
 
 def _quoted(row: pd.Series) -> str:
@@ -241,8 +312,11 @@ def _running_totals(frame: pd.DataFrame, start: int) -> list[int]:
 
 
 def _sums_up(frame: pd.DataFrame) -> bool:
-    """Is the last row, whatever its label, the sum or the mean of the others?"""
-    checked = 0
+    """Is the last row, whatever its label, the sum or the mean of the others?
+
+    A design's centre point is a mean too, but it has a cell in every column, and its response has noise.
+    """
+    sums = means = checked = 0
     for position, last in enumerate(frame.iloc[-1, :60]):
         column = frame.iloc[:, position]
         if column.dtype.kind not in "iuf" or pd.isna(last) or len(column) < 6:
@@ -252,10 +326,8 @@ def _sums_up(frame: pd.DataFrame) -> bool:
         if len(above) < 5 or above.min() == above.max():
             continue
         with np.errstate(all="ignore"):
-            is_sum = np.isclose(last, above.sum(), rtol=1e-3) and not above.min() <= last <= above.max()
-            if is_sum and len(above) > 20:
-                return True
-            if not is_sum and not abs(last - above.mean()) < 0.02 * above.std():
-                return False
-        checked += 1
-    return checked >= 3
+            checked += 1
+            sums += np.isclose(last, above.sum(), rtol=1e-3) and not above.min() <= last <= above.max()
+            means += abs(last - above.mean()) < 0.02 * above.std()
+    unlabelled = (frame.iloc[-1].isna() & frame.iloc[-6:-1].notna().all()).any()
+    return bool(sums > checked / 2 or (means == checked >= 3 and unlabelled))

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 
-from snapviz.data.limits import MAX_LEVELS, check_size
+from snapviz.data.limits import check_size
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.read.layout import distinct_names, only_data
 from snapviz.data.read.spellings import bare, decimal_marks
@@ -18,7 +17,8 @@ from snapviz.words import listed
 class Parsed:
     """`frame` has distinct text names; `shared` gives the new names of columns that had the same one.
 
-    `sheet`, `header_row` and `decimal` are what was chosen or found, in the terms of `ReadOptions`.
+    `sheet`, `header_row`, `decimal`, `encoding` and `separator` are what was chosen or found, in the terms
+    of `ReadOptions`. `gap_words` are what the file writes for a gap among numbers.
     """
 
     frame: pd.DataFrame
@@ -28,6 +28,9 @@ class Parsed:
     header_row: int | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    encoding: str | None = None
+    separator: str | None = None
+    gap_words: frozenset[str] = frozenset()
 
     def found_at(self, header_row: int) -> "Parsed":
         """Record where the header was, with a notice unless it was the first row."""
@@ -48,8 +51,14 @@ class Parsed:
 def from_frame(frame: pd.DataFrame, decimal: str | None = None, from_cells: bool = False) -> Parsed:
     """Name the columns and keep the rows that hold data. The caller's frame is left as it is.
 
-    `from_cells` marks a spreadsheet or a text file, which may have empty margins.
+    `from_cells` marks a spreadsheet or a text file, which alone may have margins, units and totals.
     """
+    if named := [
+        level
+        for level, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    ]:
+        frame = frame.reset_index(named, allow_duplicates=True)
     if from_cells and "" in frame.columns:
         frame = frame.loc[:, (frame.columns != "") | frame.notna().any().to_numpy()]
     check_size(*frame.shape)
@@ -69,12 +78,7 @@ def from_frame(frame: pd.DataFrame, decimal: str | None = None, from_cells: bool
     text = [
         name for name, dtype in zip(names, dtypes, strict=True) if dtype.kind == "O" and dtype != "category"
     ]
-    frame, left_out = only_data(frame)
-    for name in names[:2] if from_cells else ():
-        if name in text and _heads_blocks(frame[name]):
-            frame = frame.assign(**{name: frame[name].ffill()})
-            merged = f"'{name}' looks like merged cells, so each label also fills the gaps below it."
-            left_out.append(Notice(Topic.CELLS, [name], merged))
+    frame, left_out = only_data(frame) if from_cells else (frame, [])
     if text and decimal is None:
         cells = frame[text].head(max(5, 20_000 // len(text))).to_numpy(object).ravel()
         marks = marks_in([cell for cell in cells if isinstance(cell, str)])
@@ -82,15 +86,6 @@ def from_frame(frame: pd.DataFrame, decimal: str | None = None, from_cells: bool
             marks = {"."}
         decimal = marks.pop() if len(marks) == 1 else None
     return Parsed(frame, (*notices, *left_out), shared, decimal)
-
-
-def _heads_blocks(column: pd.Series) -> bool:
-    """Is each label written once, at the top of its block of rows?"""
-    starts = np.flatnonzero(column.notna())
-    if not 2 <= len(starts) <= min(MAX_LEVELS, len(column) / 5) or starts[0] > 0:
-        return False
-    lengths = np.diff(starts, append=len(column))
-    return bool(lengths.min() > 1 and lengths.max() < 0.9 * len(column))
 
 
 def marks_in(cells: Sequence[str]) -> set[str]:

@@ -7,25 +7,33 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from snapviz.errors import SnapvizError
+from snapviz.data.doubts import Ambiguous, Doubt, Reading
+from snapviz.data.options import ReadOptions
 
-# Missing in any column.
-MISSING = re.compile(
-    r"|n[./ ]?a\.?|<na>|nan|nat|null|\(null\)|\\n|missing|\(?blank\)?|\(?empty\)?|not (available|recorded)"
-    r"|no data|[.?_*–—…]+|--+|\.[a-z]|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|error!|#+)"
-    r"|[+-]?(inf|infinity|∞|1\.#\w+)",
+# What only a program writes, and only for a gap.
+NO_VALUE = re.compile(
+    r"|<na>|nan|nat|\(null\)|\\n|\(blank\)|\(empty\)|\.[a-z]?"
+    r"|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|error!|#+)",
     re.IGNORECASE,
 )
-# Missing among numbers or yes and no, but a level among other words: none, mild, severe.
+# Missing among numbers or yes and no. Among other words, these may be levels.
+MISSING = re.compile(
+    rf"{NO_VALUE.pattern}|n[./ ]?a\.?|null|missing|blank|empty|not (available|recorded)|no data"
+    r"|[.?_*–—…]+|--+|[+-]?(inf|infinity|∞|1\.#\w+)",
+    re.IGNORECASE,
+)
+# Missing among numbers, but a level among words: none, mild, severe.
 NO_ANSWER = re.compile(
-    r"-|none|nil|unknown|unk|n[./]?[dkr]\.?|k\.a\.|tbd|refused|don't know|not [a-z]+|undefined", re.IGNORECASE
+    r"-|none|nil|unknown|unk|n[./]?[kr]\.?|n[./]d\.?|k\.a\.|tbd|refused|refusal|don'?t know|no answer"
+    r"|undefined|not (known|stated|given|answered|asked|applicable|measured|done|tested|reported|sure)",
+    re.IGNORECASE,
 )
 YES = frozenset(["yes", "y", "true", "t", "1", "ja", "oui", "si", "sí", "sim", "wahr", "vrai", "да", "是"])
 NO = frozenset(["no", "n", "false", "f", "0", "nein", "nee", "non", "não", "falsch", "faux", "нет", "否"])
 NUMBER_LIKE = re.compile(r"[^\w<>]{0,3}\d[\d.,'’\s]*([eE][+-]?\d+)?\W{0,3}")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
-    r"([a-z]{3,9},? )?(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|(19|20)\d\d[-/]\d\d$|\d{1,2}:\d\d"
+    r"([a-z]{3,9},? )?(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|(19|20)\d\d([-/]\d\d|-?q[1-4])$|\d{1,2}:\d\d"
     rf"|\d{{1,2}}(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d{{2,4}}|{_MONTH}[-/ ]\d{{1,4}})",
     re.IGNORECASE,
 )
@@ -112,7 +120,7 @@ def units_in(texts: Iterable[str]) -> list[str]:
 def common_unit(texts: pd.Series) -> tuple[pd.Series, str | None]:
     """Strip a unit that follows most of the numbers, if it is the only one, and return it too."""
     suffixed = texts.str.fullmatch(_UNIT)
-    if len(texts) < 3 or suffixed.mean() < 0.5:
+    if suffixed.sum() < 3 or suffixed.mean() < 0.1:
         return texts, None
     parts = texts[suffixed].str.extract(_UNIT)
     if parts["unit"].str.lower().nunique() > 1:
@@ -121,13 +129,26 @@ def common_unit(texts: pd.Series) -> tuple[pd.Series, str | None]:
 
 
 def without_shorthand(texts: pd.Series, written: str) -> tuple[pd.Series, np.ndarray | float]:
-    """Take the k off 1.2k and the M off $3M, and return what to multiply by. A lone m or K is a unit."""
+    """Take the k off 1.2k and the M off $3M, and return what to multiply by. A bare m is metres."""
     if not texts.str.endswith(("k", "K", "m", "M", "B", "bn")).any():
         return texts, 1.0
-    suffixes = texts.str.extract(f"({_SHORTHAND})")[0].str.lower()
-    if not re.search(_CURRENCY, written) and not ((suffixes == "k").any() and (suffixes != "k").any()):
+    suffixes = texts.str.extract(f"({_SHORTHAND})")[0]
+    metres, suffixes = (suffixes == "m").any(), suffixes.str.lower()
+    sizes = (suffixes == "k").any() and (suffixes != "k").any() and not metres
+    if not sizes and not re.search(_CURRENCY, written):
         return texts, 1.0
     return texts.str.replace(_SHORTHAND, "", regex=True), suffixes.map(_POWERS).fillna(1).to_numpy(float)
+
+
+def without_limits(texts: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    """Take the signs off <1.2, >500 and 90+. Return -1 below a limit or "not detected", and 1 above."""
+    below = texts.str.match(r"(?i)[<≤]|(nd|bdl|bql|blq|lod|not detected|undetect\w+|below .*)$").to_numpy(
+        bool
+    )
+    above = texts.str.match(r"[>≥]=? ?\d|[\d.,]+\+$").to_numpy(bool)
+    if below.any() or above.any():
+        texts = texts.str.replace(r"^[<>≤≥]=? ?|\+$", "", regex=True)
+    return texts, above.astype(int) - below
 
 
 def are_fractions(plain: np.ndarray, percentages: np.ndarray) -> bool:
@@ -162,8 +183,9 @@ def _mark_from_sizes(texts: pd.Series, name: str) -> str:
     mark = example[-4]
     if texts.str.fullmatch(r"-?[1-9][0-9]{2}").sum() >= max(2, len(unsure) / 50):
         return _OTHER[mark]
-    raise SnapvizError(
-        f"Column '{name}' holds {example}, which could mean {example.replace(mark, '')} or about "
-        f"{example[:-4]}, and nothing else in the table settles it. Set the decimal mark to "
-        f"'{_OTHER[mark]}' for the first or '{mark}' for the second."
+    choices = (
+        Reading(example.replace(mark, ""), ReadOptions(decimal=_OTHER[mark])),
+        Reading(f"About {example[:-4]}", ReadOptions(decimal=mark)),
     )
+    doubt = Doubt(name, f"'{name}' holds {example}. Which number is that?", choices)
+    raise Ambiguous(doubt, "Nothing in the table settles its decimal mark.")

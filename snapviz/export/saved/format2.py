@@ -2,11 +2,17 @@
 
 from typing import Any
 
+from numpy import ndarray
+
 from snapviz.export.saved import format1
 from snapviz.export.saved.codec import ByName, Maybe
 
 NOTICE = {"kind": str, "columns": format1.NAMES, "text": str, "quotes_cells": bool}
 TABLE = format1.TABLE | {"notices": [NOTICE], "set_aside": ByName(NOTICE), "ordered": format1.NAMES}
+GROUPING = {"name": str, "codes": ndarray}
+TIMELINE = {"name": Maybe(str), "steps": ndarray, "series": Maybe(GROUPING), "dependent": bool}
+DESIGN = {"weights": Maybe(ndarray), "groups": [GROUPING], "time": Maybe(TIMELINE)}
+TABLE |= {"made_from": ByName(str), "exogenous": format1.NAMES, "design": DESIGN}
 AUDIT = format1.AUDIT | {"notices": [NOTICE]}
 RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [format1.ROW]}
 RUN = format1.RUN | {"table": Maybe(TABLE), "result": RESULT, "published": Maybe(RESULT)}
@@ -19,7 +25,8 @@ def from_format1(run: dict[str, Any]) -> dict[str, Any]:
     if table := run["table"]:
         table["notices"] = [_notice(text, quotes_cells=True) for text in table["notices"]]
         table["set_aside"] = {name: _reason(text) for name, text in table["set_aside"].items()}
-        table["ordered"] = ()
+        table |= {"ordered": (), "made_from": {}, "exogenous": ()}
+        table["design"] = {"weights": None, "groups": (), "time": None}
     for result in filter(None, (run["result"], run["published"])):
         for part in filter(None, (result["trace"], result["trace"]["audit"])):
             part["notices"] = list(map(_notice, part["notices"]))

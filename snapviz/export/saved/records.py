@@ -14,6 +14,7 @@ import numpy as np
 from snapviz.analysis.result import Result
 from snapviz.analysis.settings import Settings, checked_settings
 from snapviz.analysis.source import Source
+from snapviz.data.design import Design, Grouping, Timeline
 from snapviz.data.limits import MAX_LEVELS
 from snapviz.data.notices import Notice
 from snapviz.data.table import Table
@@ -63,7 +64,10 @@ def _built(record: Callable[..., Any], **parts: Callable[[Any], Any]) -> Callabl
 
 _graph, _notices = _built(Graph), _built(Notice)
 _table = _built(
-    Table, notices=_notices, set_aside=lambda saved: {n: _notices(why) for n, why in saved.items()}
+    Table,
+    design=_built(Design, groups=_built(Grouping), time=_built(Timeline, series=_built(Grouping))),
+    notices=_notices,
+    set_aside=lambda saved: {n: _notices(why) for n, why in saved.items()},
 )
 _rows = _built(EffectRow, alternatives=_built(Alternative))
 _audit = _built(
@@ -110,6 +114,9 @@ def _check_table(table: Table) -> None:
     _require(table.rows > 0 and values.shape[1:] == (len(table.names),), "shape")
     _require(observed is None or (observed.dtype == bool and observed.shape == values.shape), "gaps")
     _require(all(map(table.is_categorical, table.ordered)), "order")
+    _require(
+        table.design.fits(table.rows) and {*table.made_from, *table.exogenous} <= set(table.names), "design"
+    )
     for column, levels in zip(values.T, table.levels, strict=True):
         if levels is not None:
             _require(len(levels) <= MAX_LEVELS and np.isin(column, range(len(levels))).all(), "categories")

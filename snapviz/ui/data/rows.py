@@ -1,12 +1,15 @@
-"""The row filter: levels to keep, or a range of numbers."""
+"""The row filter: levels to keep, or a range of numbers or dates."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from snapviz.data.prepare.filters import range_of, range_text
+from snapviz.data.prepare.stages import cleaned_column
+from snapviz.data.read.parsed import from_frame
 from snapviz.data.read.spellings import cell_text
 from snapviz.data.table import Table
 from snapviz.ui.data.edits import Editor
@@ -32,11 +35,11 @@ def show_row_filter(editor: Editor, table: Table) -> None:
     if st.session_state.get(ADDED) not in free:
         st.session_state[ADDED] = None
     for name in [*where, *filter(None, [st.session_state[ADDED]])]:
-        _show_filter(editor, frame[name], name, name in table.names and not table.is_categorical(name))
+        _show_filter(editor, name)
     st.selectbox("Add a filter on", free, index=None, key=ADDED, placeholder="Choose a column", width=320)
 
 
-def _show_filter(editor: Editor, column: pd.Series, name: str, continuous: bool) -> None:
+def _show_filter(editor: Editor, name: str) -> None:
     where = dict(editor.options.where)
     values = where.pop(name, ())
 
@@ -44,12 +47,12 @@ def _show_filter(editor: Editor, column: pd.Series, name: str, continuous: bool)
         st.session_state[ADDED] = None
         editor.change(where=where | {name: chosen} if chosen else where)
 
-    counts = column.value_counts()
-    numeric = (continuous or column.dtype.kind in "iuf") and len(counts) > FEW_NUMBERS
-    ends = range_of(values[0]) if len(values) == 1 else None if values else (None, None)
+    column = _cleaned(editor, name)
+    counts, dates = column.value_counts(), column.dtype.kind == "M"
+    ends = range_of(values[0], dates) if len(values) == 1 else None if values else (None, None)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"filter-{name}"):
         st.markdown(f"**{literal(name)}**", width=200)
-        if numeric and ends:
+        if ends and len(counts) and (dates or (column.dtype.kind == "f" and len(counts) > FEW_NUMBERS)):
             _show_range(column, name, ends, store)
         else:
             _show_levels(counts, name, values, store)
@@ -58,27 +61,39 @@ def _show_filter(editor: Editor, column: pd.Series, name: str, continuous: bool)
         )
 
 
-def _show_range(column: pd.Series, name: str, ends: tuple[float | None, float | None], store: Store) -> None:
-    low, high = ends
-    least, most = (f" ({column.min():g})", f" ({column.max():g})") if column.dtype.kind in "iuf" else ("", "")
+def _cleaned(editor: Editor, name: str) -> pd.Series:
+    """Return the column as the filter sees it."""
+    frame, parsed = editor.frame, editor.workspace.dataset.parsed
+    assert frame is not None
+    return cleaned_column(parsed or from_frame(frame), editor.options, name)
 
-    def keep(low: float | None, high: float | None) -> None:
+
+def _show_range(column: pd.Series, name: str, ends: tuple[str | None, str | None], store: Store) -> None:
+    least, most = column.min(), column.max()
+    low: object
+    high: object
+    sides: list[tuple[str, Callable[..., object]]]
+    if column.dtype.kind == "M":
+        low = ends[0] and pd.Period(ends[0]).start_time.date()
+        high = ends[1] and pd.Period(ends[1]).end_time.date()
+        widget = partial(
+            st.date_input, value=None, min_value=date.min, max_value=date.max, format="YYYY-MM-DD"
+        )
+        sides = [(f"From (first: {least.date()})", widget), (f"Until (last: {most.date()})", widget)]
+    else:
+        low, high = (None if end is None else float(end) for end in ends)
+        number = partial(st.number_input, value=None, format="%g", step=1.0)
+        sides = [
+            ("At least", partial(number, placeholder=f"The lowest ({least:g})")),
+            ("At most", partial(number, placeholder=f"The highest ({most:g})")),
+        ]
+
+    def keep(low: object, high: object) -> None:
         store([] if low is None and high is None else [range_text(low, high)])
 
-    for label, value, change, hint in (
-        ("At least", low, lambda new: keep(new, high), f"The lowest{least}"),
-        ("At most", high, lambda new: keep(low, new), f"The highest{most}"),
-    ):
-        bound(
-            partial(st.number_input, value=None),
-            label,
-            value,
-            change,
-            key=f"{label}-{name}",
-            placeholder=hint,
-            format="%g",
-            step=1.0,
-        )
+    changes = (lambda new: keep(new, high), lambda new: keep(low, new))
+    for (label, draw), value, change in zip(sides, (low, high), changes, strict=True):
+        bound(draw, label, value, change, key=f"{label}-{name}")
 
 
 def _show_levels(counts: pd.Series, name: str, values: Sequence[str], store: Store) -> None:

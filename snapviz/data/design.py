@@ -1,0 +1,107 @@
+"""How a table's rows belong together: their weights, their groups and their order in time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Rows with the same code share a patient, a firm or a school, as the source column `name` says.
+
+    `codes` has an integer for each row, and uses all from 0 to `count` - 1. A group may have a single
+    row. Rows whose label is missing form one group.
+    """
+
+    name: str
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, name: str, labels: np.ndarray) -> "Grouping":
+        return cls(name, np.unique(labels, return_inverse=True)[1])
+
+    @property
+    def count(self) -> int:
+        return int(self.codes.max(initial=-1)) + 1
+
+    def within(self, values: np.ndarray) -> np.ndarray:
+        """Return rows x columns less each group's mean.
+
+        >>> Grouping.of("firm", np.array([7, 7, 9])).within(np.array([[1.0], [3], [5]])).ravel()
+        array([-1.,  1.,  0.])
+        """
+        sums = np.array([np.bincount(self.codes, column) for column in values.T]).reshape(-1, self.count)
+        return values - (sums / np.bincount(self.codes)).T[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The rows' order in time. The rows themselves stay in the order of the file.
+
+    - `name`: the source column that gives the order, or None if it is the file's own.
+    - `steps`: for each row, the rank of its time among the source's distinct times. Rows may share a
+      step, and a step is skipped where rows were dropped.
+    - `series`: for a panel, the unit that each row follows over time; otherwise None. It may be one of
+      the design's groups, or a categorical column of the table.
+    - `dependent`: whether rows were seen to resemble those just before them, in at least two columns,
+      beyond the other columns and the unit's own mean. It is False for visit dates of unrelated people.
+    """
+
+    name: str | None
+    steps: np.ndarray
+    series: Grouping | None = None
+    dependent: bool = False
+
+    def previous(self) -> np.ndarray:
+        """Return for each row the one just before it in its series, or -1. Ties go by the file's order.
+
+        >>> Timeline("year", np.array([1, 0, 0, 1]), Grouping.of("firm", np.array([0, 0, 1, 1]))).previous()
+        array([ 1, -1, -1,  2])
+        """
+        units = self.series.codes if self.series else np.zeros_like(self.steps)
+        order = np.lexsort([self.steps, units])
+        before = np.full(len(order), -1)
+        before[order[1:]] = np.where(np.diff(units[order]) == 0, order[:-1], -1)
+        return before
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """What keeps the rows from being equal and independent draws. `Design()` says that nothing does.
+
+    - `weights`: a positive sampling weight for each row, on the source's scale, or None. They say whom
+      the rows stand for, and add no rows: counts have already been turned into rows.
+    - `groups`: those named by `cluster` first, then those that were found, the coarsest first. They may
+      be nested or crossed. A grouping is usually not among the table's columns but in its `set_aside`,
+      so a method that ignores it omits a possible confounder. Absorb it where the treatment varies
+      within it, and cluster errors and resamples by it. Columns may be constant within groups.
+    - `time`: see `Timeline`. A date's trend and seasons are ordinary columns of the table.
+    """
+
+    weights: np.ndarray | None = None
+    groups: tuple[Grouping, ...] = ()
+    time: Timeline | None = None
+
+    def take(self, rows: np.ndarray) -> "Design":
+        """Return the design of these rows. A row that is taken twice keeps its group and its step."""
+
+        def part(grouping: Grouping) -> Grouping:
+            return Grouping.of(grouping.name, grouping.codes[rows])
+
+        time = self.time
+        return Design(
+            None if self.weights is None else self.weights[rows],
+            tuple(map(part, self.groups)),
+            time and replace(time, steps=time.steps[rows], series=time.series and part(time.series)),
+        )
+
+    def fits(self, rows: int) -> bool:
+        """Is there a sound entry for each of this many rows?"""
+        time, weights = self.time, self.weights
+        groups = [*self.groups, *([time.series] if time and time.series else [])]
+        integers = [group.codes for group in groups] + ([time.steps] if time else [])
+        return (
+            all(each.shape == (rows,) and each.dtype.kind == "i" and each.min() >= 0 for each in integers)
+            and all(len(np.unique(group.codes)) == group.count for group in groups)
+            and (weights is None or (weights.shape == (rows,) and all((weights > 0) & (weights < np.inf))))
+        )

@@ -1,0 +1,66 @@
+"""Gaps that are answers: a question that did not apply, or a blank that stands for none.
+
+Drawing values for them would invent cigarettes for those who do not smoke. Instead the gap becomes a level,
+or a constant beside an indicator, which serves whatever value the gap stands for.
+"""
+
+import numpy as np
+
+from snapviz.data.limits import MAX_LEVELS, MIN_ROWS
+from snapviz.data.prepare.columns import Columns, some_rows
+from snapviz.data.prepare.placeholders import place_of, starts_after_zero
+
+NO_YES = ("no", "yes")
+# Rarer gaps cost few rows, whatever they stand for.
+_LEAST_SHARE = 0.05
+# With fewer cells than this share, a model for the gaps would be mostly guesswork.
+LEAST_TO_FILL = 0.2
+
+
+def read_skipped(columns: Columns) -> None:
+    """Mark the columns whose gaps are answers, and give those that hold numbers an indicator."""
+    total, usable, made = len(columns.values), columns.usable, []
+    rows = some_rows(total)
+    gates = {i: columns.values[rows, i] for i in usable if columns.levels[i]} if columns.gaps else {}
+    for position in usable:
+        name, column, levels = columns.names[position], columns.values[:, position], columns.levels[position]
+        count = columns.gaps.get(name, 0)
+        if (
+            count < max(5, _LEAST_SHARE * total)
+            or total - count < MIN_ROWS
+            or len(levels or ()) == MAX_LEVELS
+        ):
+            columns.skipped.discard(name)
+            continue
+        gaps = np.isnan(column)
+        gate = next((i for i, codes in gates.items() if _decides(codes, gaps[rows])), None)
+        if gate is not None:
+            columns.gates[name] = columns.names[gate]
+        elif name not in columns.skipped and not _mean_something(columns, position, gaps):
+            continue
+        columns.skipped.add(name)
+        if not levels:
+            made.append(columns.derive(name, "given", (~gaps).astype(float), NO_YES))
+    columns.add(made)
+
+
+def _decides(codes: np.ndarray, gaps: np.ndarray) -> bool:
+    """Do most gaps lie in levels that have nothing else?"""
+    seen = ~np.isnan(codes)
+    codes = codes[seen].astype(int)
+    sizes, blanks = np.bincount(codes), np.bincount(codes, gaps[seen])
+    closed = (sizes >= 5) & (blanks >= 0.98 * sizes)
+    return bool(blanks[closed].sum() > 0.7 * gaps.sum() and (blanks < sizes / 2).any())
+
+
+def _mean_something(columns: Columns, position: int, gaps: np.ndarray) -> bool:
+    """Say whether gaps are better kept apart than filled, when no other column announces them."""
+    share = gaps.mean()
+    if columns.levels[position] or share > 1 - LEAST_TO_FILL:
+        return bool(share > 0.5)
+    may_be_zero = starts_after_zero(columns.values[~gaps, position])
+    if share <= 0.5 and not may_be_zero:
+        return False
+    if (place := place_of(columns.values, position, gaps)) is None:
+        return bool(share > 0.5)
+    return may_be_zero and -place.score > max(0.7, 4 * place.error)
