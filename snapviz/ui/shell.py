@@ -6,15 +6,20 @@ with page("Effects") as workspace:
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import streamlit as st
 
+from snapviz.analysis.doubts import check_doubts
 from snapviz.api.opening import Upload, open_data
 from snapviz.api.run import Run
 from snapviz.api.run import run as run_on
+from snapviz.data.doubts import Ambiguous
+from snapviz.data.prepare import open_doubts, prepare
 from snapviz.errors import SnapvizError
+from snapviz.ui.data.edits import Editor
+from snapviz.ui.doubts import show_doubt
 from snapviz.ui.jobs import in_background, jobs
 from snapviz.ui.links import current_query, request_from
 from snapviz.ui.sidebar import show_sidebar
@@ -27,7 +32,7 @@ ABOUT = "**snapviz** asks what X does to Y in a table whose causal graph is unkn
 # The scripts in pages/, by title in the order shown, with their icons.
 PAGES = {"Data": "table", "Effects": "insights", "Learn": "school", "Compare": "balance"}
 # Left alone when other data is opened, these would go on working, and keep the old table in memory.
-JOBS_ON_DATA = ("published", "sweep", "try", "clean", "model check", "stability", "side by side")
+JOBS_ON_DATA = ("published", "sweep", "try", "clean", "doubts", "model check", "stability", "side by side")
 
 
 @contextmanager
@@ -41,15 +46,17 @@ def page(title: str, sidebar: bool = True) -> Iterator[Workspace]:
     workspace = current_workspace()
     with _slot("opening"):
         _open_requested_data(workspace)
-        if workspace.problem:
+        if workspace.problem and isinstance(workspace.refusal, Ambiguous) and workspace.refused:
+            _ask(workspace, workspace.refusal)
+        elif workspace.problem:
             show_error(workspace.problem)
         failed = workspace.refused and workspace.refused.origin
         if title != "Data" and isinstance(failed, Upload) and not failed.is_saved_run:
-            st.page_link(
-                "pages/Data.py", label="Choose its sheet, header row or decimal mark on the Data page"
-            )
+            st.page_link("pages/Data.py", label="Choose how it is read on the Data page")
     if sidebar:
         show_sidebar(workspace)
+        with _slot("asking"):
+            _ask_what_matters(workspace)
     with errors_shown():
         yield workspace
     start_warming()
@@ -61,11 +68,14 @@ def current_run(workspace: Workspace) -> Run | None:
     run = workspace.runs.get(settings)
     with _slot("running"):
         if run is None and settings.targets:
-            run = in_background(
-                "run",
-                workspace.key,
-                lambda job: run_on(dataset.source, **vars(settings), progress=job.report, cancel=job.cancel),
-            )
+            with suppress(Ambiguous):  # the question stands at the top of the page
+                run = in_background(
+                    "run",
+                    workspace.key,
+                    lambda job: run_on(
+                        dataset.source, **vars(settings), progress=job.report, cancel=job.cancel
+                    ),
+                )
             if run is None:
                 return None
         jobs().drop("run")
@@ -76,6 +86,24 @@ def current_run(workspace: Workspace) -> Run | None:
         elif dataset is workspace.dataset:  # a later redraw may have moved on meanwhile
             workspace.remember(settings, run)
     return run
+
+
+def _ask_what_matters(workspace: Workspace) -> None:
+    """Ask about a reading of the table on which the targets' effects depend."""
+    table, targets = workspace.dataset.source.table, workspace.settings.targets
+    if table is None or workspace.refused or len(targets) < 2 or not open_doubts(table, targets):
+        return
+    try:
+        key = workspace.token, targets
+        in_background("doubts", key, lambda job: check_doubts(prepare(table, targets), targets, job.progress))
+    except Ambiguous as error:
+        _ask(workspace, error)
+    except SnapvizError:
+        pass  # the page says why these targets cannot be used
+
+
+def _ask(workspace: Workspace, error: Ambiguous) -> None:
+    show_doubt(error.doubt, error.stakes, Editor.of(workspace).settle, "question")
 
 
 def _slot(name: str) -> st.delta_generator.DeltaGenerator:

@@ -43,6 +43,7 @@ class Workspace:
         self.request: Request | None = None
         self.problem: str | None = None  # why the last request or change was refused
         self.refused: Request | None = None  # that request, for the Data page to mend
+        self.refusal: SnapvizError | None = None  # what `problem` puts in words
         self.runs: OrderedDict[Settings, Run] = OrderedDict()
 
     @property
@@ -76,7 +77,7 @@ class Workspace:
             self.upload = self.origin
 
     def refuse(self, error: SnapvizError) -> None:
-        self.refused = self.request
+        self.refused, self.refusal = self.request, error
         self.request, self.problem = None, f"{error} What you had open is unchanged."
 
     def remember(self, settings: Settings, run: Run) -> None:

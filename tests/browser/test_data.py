@@ -113,9 +113,24 @@ def test_a_file_refused_on_another_page_is_mended_here(page, app_url, tmp_path):
     page.goto(app_url)
     expect(headline(page)).to_contain_text("dose")
     upload(page, tmp_path / "marks.csv")
-    expect(page.get_by_role("alert")).to_contain_text("decimal mark")
+    expect(page.locator(".st-key-question")).to_contain_text("decimal mark")
     go(page, "Data")
     expect(page.get_by_role("heading", name="How should marks.csv be read?")).to_be_visible()
     pick(page, "Decimal mark", "Comma: 1.234,5")
     expect(page.get_by_role("heading", name="marks.csv", exact=True)).to_be_visible()
     expect(page.get_by_test_id("stMetricValue").first).to_have_text("30")
+
+
+def test_a_question_is_settled_where_it_is_asked(page, app_url, tmp_path):
+    frame = pd.read_csv(INPUTS / "clean.csv")
+    frame.loc[::15, "age"] = 0
+    frame.rename(columns={"age": MARKUP[0]}).to_csv(tmp_path / "zeros.csv", index=False)
+    page.goto(app_url)
+    expect(headline(page)).to_contain_text("dose")
+    upload(page, tmp_path / "zeros.csv")
+    question = page.locator(".st-key-question")
+    expect(question).to_contain_text("holds 0 in")
+    expect(question.locator("a, img")).to_have_count(0)
+    question.get_by_role("button", name="Missing").click()
+    expect(question).to_have_count(0)
+    expect(headline(page)).to_contain_text("response")

@@ -14,7 +14,15 @@ from snapviz.graph.knowledge import Knowledge
 from snapviz.ui.data.charts import MOST_LINES, closest_columns, correlations
 from tests.cases import INPUTS
 
-VIEWS = ["Overview", "Columns", "Row filter", "Distributions", "Correlations", "Background knowledge"]
+VIEWS = [
+    "Overview",
+    "Columns",
+    "Row filter",
+    "Groups and time",
+    "Distributions",
+    "Correlations",
+    "Background knowledge",
+]
 CLEAN = pd.read_csv(INPUTS / "clean.csv")
 SAVED = INPUTS.parent / "export" / "story.snapviz"
 
@@ -212,9 +220,44 @@ def test_choices_follow_their_columns_to_another_sheet_and_back(data):
 def test_a_file_that_could_not_be_cleaned_can_be_mended(data, kind, label, value):
     rows = "".join(f"{i % 7 + 1},{100 + 13 * i};{i * i % 11 * 3}\n" for i in range(30))
     data.upload("marks.csv", f"size;count\n{rows}".encode())
-    assert "decimal mark" in data.says("error")
+    assert "decimal mark" in data.says("caption")
     data.set(kind, label, value)
     assert data.workspace.origin.name == "marks.csv" and data.table.rows == 30
+
+
+def test_a_question_is_asked_on_every_page_and_settled_by_one_click(data):
+    data.upload("zeros.csv", CLEAN.assign(age=CLEAN.age.mask(CLEAN.index % 15 == 0, 0)).to_csv().encode())
+    for script in ("app.py", "pages/Effects.py", "pages/Data.py"):
+        data.app.switch_page(script)
+        data.redraw()
+        assert "'age' holds 0" in data.says("markdown") and not data.app.error
+    data.click("Missing")
+    assert data.workspace.dataset.options.missing == (("age", ("0",)),)
+    assert "What are they" not in data.says("markdown")
+    data.click("Undo")
+    assert data.table.rows == len(CLEAN)
+
+
+def test_the_encoding_is_shown_and_can_be_set(data):
+    data.upload("ru.csv", CLEAN.rename(columns={"age": "возраст"}).to_csv(index=False).encode("cp1251"))
+    assert "read as cp1252" in data.says("markdown")
+    data.set("selectbox", "Encoding", "cp1251")
+    assert "возраст" in data.table.names
+
+
+def test_groups_weights_and_dates_are_set(data):
+    days = pd.date_range("2024", periods=len(CLEAN))
+    data.upload("visits.csv", CLEAN.assign(ward=CLEAN.index % 12, day=days).to_csv(index=False).encode())
+    data.redraw("Groups and time")
+    data.set("multiselect", "Groups (cluster)", ["ward"])
+    data.set("selectbox", "Sampling weights", "age")
+    assert "'ward' (12 groups)" in data.says("caption") and "ordered by 'day'" in data.says("caption")
+    assert data.table.design.weights.tolist() == CLEAN.age.tolist()
+    data.redraw("Row filter")
+    data.set("selectbox", "Add a filter on", "day")
+    data.app.date_input[1].set_value(days[99].date())
+    data.redraw()
+    assert data.table.rows == 100
 
 
 def test_a_damaged_file_says_so(data):

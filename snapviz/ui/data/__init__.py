@@ -10,6 +10,7 @@ from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.ui.data.charts import show_correlations, show_distributions
 from snapviz.ui.data.columns import show_columns, show_unread_columns
+from snapviz.ui.data.design import show_design
 from snapviz.ui.data.edits import Editor
 from snapviz.ui.data.knowledge import show_knowledge
 from snapviz.ui.data.overview import show_file, show_overview
@@ -37,6 +38,7 @@ def show_data(workspace: Workspace) -> None:
         "Overview": lambda: show_overview(editor, table),
         "Columns": lambda: show_columns(editor, table),
         "Row filter": lambda: show_row_filter(editor, table),
+        "Groups and time": lambda: show_design(editor, table),
         "Distributions": lambda: show_distributions(table, targets),
         "Correlations": lambda: show_correlations(table, targets),
         KNOWLEDGE: lambda: show_knowledge(editor),

@@ -28,7 +28,7 @@ def show_columns(editor: Editor, table: Table) -> None:
     with left:
         _show_list(report, table, targets)
         if editor.frame is not None:
-            _show_many(editor, report["column"].tolist())
+            _show_many(editor, [name for name in report["column"] if name not in table.made_from])
     with right, st.container(border=True):
         name = _choose(report["column"].tolist())
         if name in table.names:
@@ -36,7 +36,9 @@ def show_columns(editor: Editor, table: Table) -> None:
             show_distribution(table, name, height=250)
         else:
             st.markdown(f":material/block: Not used: {literal(table.set_aside[name])}.")
-        if editor.frame is not None:
+        if name in table.made_from:
+            st.caption(f"It was made from {literal(repr(table.made_from[name]))}, and goes with that column.")
+        elif editor.frame is not None:
             _show_choices(editor, name, table)
 
 
@@ -155,7 +157,7 @@ def _show_choices(editor: Editor, name: str, table: Table | None) -> None:
         required=True,
         width="stretch",
         help="Codes such as 1, 2, 3 for regions are categorical. "
-        "Setting a type also brings back a column that was taken for an identifier or a date.",
+        "With a type set, cells are taken as written, and a column taken for an identifier comes back.",
     )
     with st.container(horizontal=True, gap="medium"):
         bound(st.toggle, "Include", not _left_out(options, [name]), set_use)

@@ -64,6 +64,17 @@ class Editor:
     def change(self, **choices: Any) -> None:
         self.read_with(replace(self.options, **choices))
 
+    def settle(self, change: ReadOptions) -> None:
+        self.read_with(self.options.merged(change))
+
+    def change_parsing(self, **choices: Any) -> None:
+        """Another encoding or separator gives other names, so choices about those that are gone go too."""
+        self.read_with(self._fitting(replace(self.options, **choices)))
+
+    def _fitting(self, options: ReadOptions) -> ReadOptions:
+        frame = replace(self, options=options, mending=True).frame
+        return options if frame is None else options.restricted(frame.columns)
+
     def change_layout(self, sheet: str | None, header_row: int | None) -> None:
         """Go back to the choices last made for this layout, or else keep those whose columns it has."""
         self._remember_reading()
@@ -71,10 +82,9 @@ class Editor:
             if isinstance(step, Reading) and step.has_layout(sheet, header_row):
                 self._restore(step)
                 return
-        options = replace(self.options, sheet=sheet, header_row=header_row)
-        if (frame := replace(self, options=options, mending=True).frame) is not None:
-            options = options.restricted(frame.columns)
-        self.workspace.open(self.source, options)
+        self.workspace.open(
+            self.source, self._fitting(replace(self.options, sheet=sheet, header_row=header_row))
+        )
 
     def read_with(self, options: ReadOptions) -> None:
         self._remember_reading()

@@ -1,4 +1,4 @@
-"""What was read, what was cleaned and why, and the choice of sheet, header row and decimal mark."""
+"""What was read, what was cleaned and why, the open questions, and the choices for parsing a file."""
 
 from functools import partial
 
@@ -8,11 +8,13 @@ import streamlit as st
 from snapviz.api.opening import Upload
 from snapviz.data.glimpse import Glimpse, glimpse
 from snapviz.data.notices import Topic
+from snapviz.data.prepare import open_doubts
 from snapviz.data.read.parsed import Parsed
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.ui.data.columns import show_suggested_logs
 from snapviz.ui.data.edits import Editor
+from snapviz.ui.doubts import show_doubt
 from snapviz.ui.jobs import in_background
 from snapviz.ui.widgets import bound, literal
 from snapviz.words import counted, listed
@@ -21,6 +23,24 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 100
 NOTICES_IN_VIEW = 6
 CLEANED, ORIGINAL = "As cleaned", "As given"
 MARKS = {"": "Automatic", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (cp1252)",
+    "cp1250": "Central European (cp1250)",
+    "cp1251": "Cyrillic (cp1251)",
+    "cp1253": "Greek (cp1253)",
+    "cp1254": "Turkish (cp1254)",
+    "cp1255": "Hebrew (cp1255)",
+    "cp1256": "Arabic (cp1256)",
+    "cp1257": "Baltic (cp1257)",
+    "cp932": "Japanese (cp932)",
+    "gb18030": "Chinese (gb18030)",
+    "cp949": "Korean (cp949)",
+    "mac-roman": "Mac Roman",
+}
+SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
+MOST_DOUBTS = 20
 
 
 def show_overview(editor: Editor, table: Table) -> None:
@@ -29,6 +49,7 @@ def show_overview(editor: Editor, table: Table) -> None:
         _show_sizes(table, editor.frame)
     with notices:
         _show_notices(table)
+    _show_doubts(editor, table)
     show_suggested_logs(editor, table)
     if editor.frame is None:
         _show_cleaned(table, editor.workspace.settings.targets)
@@ -52,12 +73,26 @@ def show_file(editor: Editor) -> None:
     """Show a file that could not be opened, as far as it can be made out, with the choices that may help."""
     found = _glimpse_of(editor)
     if found is None and editor.frame is None:
-        st.info("Nothing in this file can be made out. Save it again as CSV or Excel, and upload that.")
+        st.info(
+            "Nothing in this file can be made out. If it is text, choose its encoding. "
+            "Or save it again as CSV or Excel."
+        )
+        _show_text_choice(editor, "encoding", ENCODINGS, None)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _show_layout(editor, found.sheets if found else (), found.sheet if found else None, found is not None)
     if not _show_glimpse(found) and editor.frame is not None:
         _show_original(editor.frame)
+
+
+def _show_doubts(editor: Editor, table: Table) -> None:
+    """Offer the doubts that have not had to be asked, in case the user knows better."""
+    if doubts := open_doubts(table, editor.workspace.settings.targets):
+        with st.expander(f"{counted(len(doubts), 'guess', 'guesses')} that you can confirm or correct"):
+            for number, doubt in enumerate(doubts[:MOST_DOUBTS]):
+                show_doubt(
+                    doubt, f"For now: {doubt.choices[0].label.lower()}.", editor.settle, f"doubt-{number}"
+                )
 
 
 def _show_sizes(table: Table, frame: pd.DataFrame | None) -> None:
@@ -122,14 +157,37 @@ def _show_layout(
         format_func=MARKS.get,
         width=200,
     )
+    if has_rows and not sheets:
+        _show_text_choice(editor, "encoding", ENCODINGS, found.encoding if found else None)
+        _show_text_choice(editor, "separator", SEPARATORS, found.separator if found else None)
+
+
+def _show_text_choice(editor: Editor, option: str, labels: dict[str, str], found: str | None) -> None:
+    chosen = getattr(editor.options, option) or ""
+    automatic = (
+        f"Automatic: {labels.get(found, found).split(' (')[0]}" if found and not chosen else "Automatic"
+    )
+    # The label of "Automatic" follows the file, and a select box keeps the label that it was drawn with.
+    bound(
+        st.selectbox,
+        option.capitalize(),
+        chosen,
+        lambda value: editor.change_parsing(**{option: value or None}),
+        options=list(dict.fromkeys(["", *labels, chosen])),
+        format_func=lambda value: labels.get(value, value or automatic),
+        key=f"{option}-{automatic}",
+        width=200,
+    )
 
 
 def _glimpse_of(editor: Editor) -> Glimpse | None:
-    source, sheet = editor.source, editor.options.sheet
+    source, options = editor.source, editor.options.for_parsing
     if not isinstance(source, Upload):
         return None
     try:
-        return in_background("glimpse", (source, sheet), lambda _: glimpse(source.raw, source.name, sheet))
+        return in_background(
+            "glimpse", (source, options), lambda _: glimpse(source.raw, source.name, options.sheet, options)
+        )
     except SnapvizError:
         return None  # the reason is the one for which the file was refused
 
