@@ -21,7 +21,8 @@ from snapviz.data.table import Table
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.export.saved import archive
 from snapviz.export.saved.records import Saved
-from snapviz.graph.formats.api import MOST_CHARACTERS, parse_graph
+from snapviz.graph.formats.api import MOST_CHARACTERS, parse_drawing
+from snapviz.graph.formats.text import Drawing
 from snapviz.graph.mixed import Graph
 from snapviz.progress import SILENT, Progress
 
@@ -141,7 +142,8 @@ def _open(choice: Choice, options: ReadOptions | None, targets: Iterable[str], p
         case Graph():
             return Dataset(Source(choice, truth=choice))
         case GraphFile(path):
-            return open_data(_read_graph(path))
+            graph, marked = _read_graph(path)
+            return Dataset(Source(graph, truth=graph), settings={"targets": marked} if marked else {})
         case DemoChoice():
             demo, options = choice.demo, options or choice.demo.options
             if choice.oracle and demo.truth is None:
@@ -175,7 +177,7 @@ def _head(path: Path) -> bytes:
     return b""
 
 
-def _read_graph(path: str) -> Graph:
+def _read_graph(path: str) -> Drawing:
     try:
         with Path(path).open(encoding="utf-8") as file:
             text = file.read(MOST_CHARACTERS + 1)
@@ -184,4 +186,4 @@ def _read_graph(path: str) -> Graph:
         raise SnapvizError(
             f"Cannot read '{path}': {cause}. Give a DAGitty or Tetrad file, or an edge list."
         ) from None
-    return parse_graph(text)
+    return parse_drawing(text)

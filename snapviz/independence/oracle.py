@@ -11,6 +11,9 @@ from snapviz.independence.base import IndependenceTest, Outcome
 from snapviz.jit.kernels import jitable
 from snapviz.progress import Progress
 
+# The search keeps several matrices with a cell for each pair of nodes.
+MOST_NODES = 5000
+
 
 class OracleState(NamedTuple):
     arcs: Arcs
@@ -25,6 +28,11 @@ class Oracle(IndependenceTest):
     name = "oracle"
 
     def __init__(self, dag: Graph) -> None:
+        if len(dag.nodes) > MOST_NODES:
+            raise SnapvizError(
+                f"The graph has {len(dag.nodes):,} variables, and the oracle takes at most {MOST_NODES:,}. "
+                "Keep the targets and their ancestors."
+            )
         if dag.undirected:
             edge = dag.path_text(dag.undirected[0])
             raise SnapvizError(f"The oracle needs a DAG, but {edge} is undirected. Direct every edge.")

@@ -9,11 +9,13 @@ from causallearn.utils.TXT2GeneralGraph import txt2generalgraph
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from snapviz.api.opening import GraphFile, open_data
 from snapviz.errors import SnapvizError
 from snapviz.graph.formats.api import parse_graph, to_networkx, write_graph
 from snapviz.graph.formats.text import percent_decode
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
+from snapviz.independence.oracle import Oracle
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80)
 NASTY = [
@@ -152,6 +154,12 @@ def test_a_conflict_is_never_written_as_a_hidden_cause():
         "\ufefffrom,to\nx,m\nm,y\nx,y\n",
         'x\tm\n"m"\ty\nx\ty',
         "dag{x->{m->y}}",
+        "x -> m [beta=0.3]\n# a comment\nm -> y\nx -> y",
+        "x -> m m -> y x -> y",
+        "x [exposure]\nx -> {m y}\nm -> y",
+        "1. x --> m\n2. m --> y dd nl\n3. x --> y",
+        "Graph Edges:\n1. x --> m\n2. y <-- m\n3. x --> y",
+        "1. x -> m\n2. m -> y\n3) x -> y",
         'dag G {\nbb="0,0,1,1"\nx [exposure,pos="-1.2,0"]\ny [outcome]\nx -> {m y} ; y <- m [beta=-0.5] }',
         "Graph Nodes:\nx,m,y\n\nGraph Edges:\n1. x --> m dd nl\n2. y <-- m\n3. x --> y\n\n"
         "Graph Attributes:\nBIC: 1",
@@ -186,12 +194,49 @@ def test_bare_names_in_an_edge_list_may_hold_spaces_and_hyphens():
         ("digraph { a -> b }", "DOT cannot be read"),
         ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a o-> b", "line 5.*hidden cause"),
         ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a --> c", "line 5.*'c' is not under"),
+        ("a -> b\nb o-> c", "line 2.*'o->' allows a hidden cause"),
+        ("1. a --> b\n2. b o-o c", "line 2.*hidden cause"),
+        ("1. a --> blood pressure", "line 1.*nothing after the edge"),
+        ("a -> b\nb -> blood pressure -> c", "line 2.*one name or two"),
+        ("dag {\ns [selected]\na -> s }", "line 2.*marked selected"),
+        ("s [selected]\na -> s", "line 1.*marked selected"),
+        ("Graph Nodes:\na;[s]\n\nGraph Edges:\n1. a --> s", "line 2.*selection"),
         (" \n", "no graph here"),
     ],
 )
 def test_errors_name_the_line_and_the_cause(text, message):
     with pytest.raises(SnapvizError, match=message):
         parse_graph(text)
+
+
+def test_two_edges_on_a_line_and_a_unit_in_brackets():
+    assert parse_graph("a -> b c -> d").directed == (("a", "b"), ("c", "d"))
+    assert parse_graph("dose [mg] -> time [s]").nodes == ("dose [mg]", "time [s]")
+
+
+def test_names_that_the_other_program_would_take_for_syntax_are_escaped():
+    graph = Graph(["node", "[a]"], [("node", "[a]")])
+    assert "node" not in write_graph(graph, "dagitty") and "[a]" not in write_graph(graph, "tetrad")
+
+
+def test_marked_ends_become_the_targets(tmp_path):
+    (path := tmp_path / "g.dagitty").write_text("dag { a [outcome] z [exposure] m [adjusted] z -> m -> a }")
+    assert open_data(GraphFile(str(path))).settings == {"targets": ("z", "a")}
+
+
+def test_tetrad_s_commas_and_tiers_that_cause_only_the_next():
+    text = '/knowledge comma\naddtemporal\n0*- birth year, "a, b"\n1 dose\n2 heart rate\n'
+    text += "requiredirect\ndose, heart rate"
+    first = ["a, b", "birth year"]
+    skips = [(name, "heart rate") for name in first]
+    known = Knowledge([first, ["dose"], ["heart rate"]], skips, [("dose", "heart rate")], no_edges_within=[0])
+    assert Knowledge.from_tetrad(text) == known
+
+
+def test_the_oracle_has_a_limit():
+    graph = parse_graph("\n".join(f"a{i} -> b{i}" for i in range(2501)))
+    with pytest.raises(SnapvizError, match=r"5,002 variables.*at most 5,000"):
+        Oracle(graph)
 
 
 def test_limits_and_unknown_formats_are_refused():

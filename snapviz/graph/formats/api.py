@@ -1,5 +1,6 @@
 """Read a graph from text in any known format, and write one in the format asked for."""
 
+import re
 from collections.abc import Callable
 from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.edges import SHAPES, Kind
 from snapviz.graph.formats.dagitty import OPENING as DAGITTY_OPENING
-from snapviz.graph.formats.dagitty import read_dagitty, write_dagitty
-from snapviz.graph.formats.edge_list import read_edge_list
+from snapviz.graph.formats.dagitty import SYNTAX, read_dagitty, write_dagitty
+from snapviz.graph.formats.edge_list import CIRCLE, QUOTED, read_edge_list, runs_edges_together, statements
 from snapviz.graph.formats.tetrad import OPENING as TETRAD_OPENING
 from snapviz.graph.formats.tetrad import read_tetrad, write_tetrad
-from snapviz.graph.formats.text import percent_encode
+from snapviz.graph.formats.text import Drawing, percent_encode
 from snapviz.graph.mixed import Graph
 
 if TYPE_CHECKING:
@@ -91,14 +92,28 @@ def parse_graph(text: str) -> Graph:
     >>> parse_graph("dose -> response <- age") == parse_graph("dag { {dose age} -> response }")
     True
     """
+    return parse_drawing(text).graph
+
+
+def parse_drawing(text: str) -> Drawing:
+    """Like `parse_graph`, with the targets that the text marks.
+
+    >>> parse_drawing("y [outcome] x [exposure] x -> y").targets
+    ('x', 'y')
+    """
     if len(text) > MOST_CHARACTERS:
         raise SnapvizError(f"A graph's text may have at most {MOST_CHARACTERS:,} characters. Cut it down.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if opening := DAGITTY_OPENING.match(text):
-        return read_dagitty(text, opening)
+    if DAGITTY_OPENING.match(text):
+        return read_dagitty(text)
     if TETRAD_OPENING.match(text):
-        return read_tetrad(text)
-    graph = read_edge_list(text)
-    if not graph.nodes:
+        return Drawing(read_tetrad(text))
+    lines = dict(statements(text))
+    unquoted = "\n".join(re.sub(QUOTED, "", line) for line in lines.values())
+    if not CIRCLE.search(unquoted) and (SYNTAX.search(unquoted) or runs_edges_together(text)):
+        drawing = read_dagitty("\n".join(lines.get(number, "") for number in range(1, max(lines) + 1)))
+    else:
+        drawing = Drawing(read_edge_list(text))
+    if not drawing.graph.nodes:
         raise SnapvizError("There is no graph here. Write one edge on each line, as in 'dose -> response'.")
-    return graph
+    return drawing

@@ -3,7 +3,15 @@
 import re
 from typing import NamedTuple
 
-from snapviz.graph.formats.text import CONTROL, UNMEASURED, Builder, percent_decode, percent_encode
+from snapviz.graph.formats.text import (
+    CONTROL,
+    UNMEASURED,
+    UNSELECTED,
+    Builder,
+    Drawing,
+    percent_decode,
+    percent_encode,
+)
 from snapviz.graph.mixed import Graph
 
 OPENING = re.compile(
@@ -15,6 +23,11 @@ TOKEN = re.compile(
 MOST_NESTING = 50
 # In DAGitty <-> means a hidden cause, so a conflict is written as an undirected edge with this attribute.
 CONFLICT = "conflict"
+ENDS = {"exposure": {"exposure", "source", "e"}, "outcome": {"outcome", "target", "o"}}
+# What tells DAGitty's text when it comes without `dag { }`. A unit, as in "time [s]", does not.
+SYNTAX = re.compile(
+    r"[{}]|^\s*bb\s*=|\[\s*(\w+\s*=|(exposure|outcome|adjusted|latent|unobserved|selected)\s*[,\]])", re.M
+)
 
 
 def write_dagitty(graph: Graph) -> str:
@@ -30,8 +43,8 @@ def write_dagitty(graph: Graph) -> str:
 
 
 def _word(name: str) -> str:
-    # A last backslash would escape the closing quote, and the node "graph" holds the graph's settings.
-    word = percent_encode(name, rf"{CONTROL}|\\\Z|^g(?=raph\Z)")
+    # A last backslash would escape the closing quote, and "graph", "node" and "edge" hold settings.
+    word = percent_encode(name, rf"{CONTROL}|\\\Z|^(?=(?:graph|node|edge)\Z).")
     return word if re.fullmatch(r"[0-9a-zA-Z_.]+", word) else '"' + word.replace('"', '\\"') + '"'
 
 
@@ -41,15 +54,18 @@ class Token(NamedTuple):
     line: int
 
 
-def read_dagitty(text: str, opening: re.Match[str]) -> Graph:
-    return _Parser(text, opening).graph()
+def read_dagitty(text: str) -> Drawing:
+    """The `dag { }` around the statements may be left off."""
+    return _Parser(text).drawing()
 
 
 class _Parser:
-    def __init__(self, text: str, opening: re.Match[str]) -> None:
-        self.builder = Builder(text)
-        self.builder.line = line = text.count("\n", 0, opening.end()) + 1
-        kind = opening[1].lower()
+    def __init__(self, text: str) -> None:
+        self.builder, opening = Builder(text), OPENING.match(text)
+        kind, start = (opening[1].lower(), opening.end()) if opening else ("", 0)
+        self.builder.line = line = text.count("\n", 0, start) + 1
+        self.closer = "}" if opening else "end"
+        self.ends: dict[str, list[str]] = {end: [] for end in ENDS}
         if kind in ("mag", "pag"):
             raise self.builder.error(f"a {kind} allows hidden causes, but {UNMEASURED}. Give a dag or a pdag")
         if kind in ("digraph", "graph"):
@@ -57,7 +73,7 @@ class _Parser:
                 "DOT cannot be read. Give DAGitty text ('dag { a -> b }') or an edge list"
             )
         tokens = []
-        for found in TOKEN.finditer(text, opening.end()):
+        for found in TOKEN.finditer(text, start):
             if found.lastgroup == "space":
                 line += found[0].count("\n")
             elif found.lastgroup in ("word", "quoted"):
@@ -69,10 +85,12 @@ class _Parser:
                 tokens.append(Token("arrow" if found["arrow"] else found[0], found[0], line))
         self.waiting = [Token("end", "", tokens[-1].line if tokens else self.builder.line), *reversed(tokens)]
 
-    def graph(self) -> Graph:
-        self._block(depth=0)
-        self._expect("end", "nothing after the graph's closing '}'")
-        return self.builder.graph()
+    def drawing(self) -> Drawing:
+        self._block(0, self.closer)
+        if self.waiting:
+            self._expect("end", "nothing after the graph's closing '}'")
+        marked = dict.fromkeys([*self.ends["exposure"], *self.ends["outcome"]])
+        return Drawing(self.builder.graph(), tuple(marked) if all(self.ends.values()) else ())
 
     def _accept(self, kind: str) -> Token | None:
         if self.waiting[-1].kind != kind:
@@ -88,12 +106,12 @@ class _Parser:
         found = "the end" if token.kind == "end" else repr(token.text[:30])
         raise self.builder.error(f"expected {wanted}, but found {found}")
 
-    def _block(self, depth: int) -> list[str]:
+    def _block(self, depth: int, closer: str = "}") -> list[str]:
         """Read statements up to the closing brace, and return the nodes that they mention."""
         if depth > MOST_NESTING:
             raise self.builder.error(f"braces are nested more than {MOST_NESTING} deep. Write the edges out")
         nodes: list[str] = []
-        while not self._accept("}"):
+        while not self._accept(closer):
             if not self._accept(";") and not self._accept(","):
                 nodes += self._statement(depth)
         return list(dict.fromkeys(nodes))
@@ -114,6 +132,10 @@ class _Parser:
         attributes = self._attributes()
         if not arrows and attributes & {"latent", "unobserved", "u", "l"}:
             raise self.builder.error(f"this variable is marked unobserved, but {UNMEASURED}. Remove the mark")
+        if not arrows and "selected" in attributes:
+            raise self.builder.error(f"this variable is marked selected, but {UNSELECTED}. Remove the mark")
+        for end, marks in ENDS.items():
+            self.ends[end] += groups[0] if not arrows and attributes & marks else []
         for tails, arrow, heads in zip(groups, arrows, groups[1:], strict=False):
             self.builder.line = arrow.line
             if arrow.text == "<->":

@@ -3,7 +3,7 @@
 import csv
 import re
 
-from snapviz.graph.formats.text import Builder, lines_of
+from snapviz.graph.formats.text import UNMEASURED, Builder, line_error, lines_of
 from snapviz.graph.mixed import Graph
 
 ARROWS = {
@@ -15,6 +15,9 @@ ARROWS = {
 QUOTED = r'"(?:[^"]|"")*+"'
 ARROW = "|".join(sorted(ARROWS, key=len, reverse=True))
 TOKEN = re.compile(rf'{QUOTED}|{ARROW}|[;,]|(?:(?!{ARROW})[^";,])+|"')
+# An edge of a PAG, such as o->, and the number that Tetrad puts before an edge.
+CIRCLE = re.compile(r"(?<!\S)([o@]-[->o@]|[<-]-[o@])(?!\S)|@-|-@")
+NUMBERED = re.compile(r"[0-9]+[.)]\s+(?=\w)")
 HEADERS = [
     ("from", "to"),
     ("source", "target"),
@@ -25,17 +28,42 @@ HEADERS = [
 ]
 
 
+def statements(text: str) -> list[tuple[int, str]]:
+    return [(number, line) for number, line in lines_of(text) if not re.match(r"#(\s|$)|//", line)]
+
+
+def runs_edges_together(text: str) -> bool:
+    """Tell DAGitty's two edges `a -> b c -> d` from a chain through `blood pressure`, or refuse to."""
+    ends: set[str] = set()
+    middles: dict[str, tuple[int, str]] = {}
+    for number, line in statements(text):
+        for chain in re.split("[;,]", re.sub(QUOTED, '""', line)):
+            names = [name.strip() for name in re.split(ARROW, chain)]
+            ends.update((names[0], names[-1]))
+            middles |= dict.fromkeys(names[1:-1], (number, line))
+    spaced = [name for name in middles if re.fullmatch(r"[\w.]+(\s+[\w.]+)+", name)]
+    if not spaced or any(" " in name for name in ends):
+        return False
+    for name in spaced:
+        words = name.split()
+        if len(set(words)) < len(words) or max(map(len, words)) <= 2 or {*ends, *middles} & set(words):
+            return True
+    problem = f"'{spaced[0][:30]}' may be one name or two. Put it in double quotes, or start a new line"
+    raise line_error(*middles[spaced[0]], problem)
+
+
 def read_edge_list(text: str) -> Graph:
-    builder = Builder(text)
-    lines = [(number, line) for number, line in lines_of(text) if not re.match(r"#(\s|$)|//", line)]
+    builder, lines = Builder(text), statements(text)
     unquoted = "\n".join(re.sub(QUOTED, "", line) for _, line in lines)
     in_columns = re.search(r"[,\t]", unquoted) and not re.search(ARROW, unquoted)
     for place, (number, line) in enumerate(lines):
         builder.line = number
+        if circle := CIRCLE.search(re.sub(QUOTED, "", line)):
+            raise builder.error(f"'{circle[0]}' allows a hidden cause, but {UNMEASURED}. Use '->' or '--'")
         if in_columns:
             _read_columns(line, builder, may_be_header=place == 0)
         else:
-            _read_arrows(line, builder)
+            _read_arrows(line[found.end() :] if (found := NUMBERED.match(line)) else line, builder)
     return builder.graph()
 
 

@@ -1,6 +1,7 @@
 """What the text formats share: a builder whose errors name their line, and ways of spelling awkward names."""
 
 import re
+from typing import NamedTuple
 
 from snapviz.errors import SnapvizError
 from snapviz.graph.mixed import Graph
@@ -10,6 +11,14 @@ CONTROL = r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"  # what no text
 
 MOST_EDGES = 200_000
 UNMEASURED = "snapviz assumes that every variable is measured"
+UNSELECTED = "snapviz assumes that no variable decides which rows are in the table"
+
+
+class Drawing(NamedTuple):
+    """A graph, with the exposures and then the outcomes if its text marks both."""
+
+    graph: Graph
+    targets: tuple[str, ...] = ()
 
 
 def line_error(number: int, line: str, problem: str) -> SnapvizError:
@@ -49,8 +58,8 @@ def percent_decode(word: str) -> str:
 
 
 def tetrad_word(name: str) -> str:
-    """Spell a name without what Tetrad takes for a separator, wildcard, quote, comment, latent or keyword."""
-    unsafe = rf"""{CONTROL}|[\s,;*"]|^[/#(]|^(?i:(?=(?:addtemporal|forbiddirect|requiredirect)\Z))."""
+    """Spell a name without what Tetrad takes for a separator, wildcard, quote, comment, mark or keyword."""
+    unsafe = rf"""{CONTROL}|[\s,;*"]|^[/#(\[]|^(?i:(?=(?:addtemporal|forbiddirect|requiredirect)\Z))."""
     return percent_encode(name, unsafe) or '""'
 
 

@@ -13,7 +13,7 @@ from snapviz.data.prepare import prepare
 from snapviz.effects.rows import EffectRow, effect_rows
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.edges import Edge
-from snapviz.graph.formats.api import parse_graph, write_graph
+from snapviz.graph.formats.api import parse_drawing, write_graph
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.stats.fit import Learner
@@ -96,9 +96,12 @@ class Brought:
 
     def __init__(self, workspace: Workspace, choices: Choices) -> None:
         self.choices, self.table = choices, workspace.dataset.source.table
-        self.graph = parse_graph(choices.own_text).orient(choices.own_directed)
+        drawing = parse_drawing(choices.own_text)
+        self.graph = drawing.graph.orient(choices.own_directed)
         self.names = tuple(dict.fromkeys([*self.graph.nodes, *workspace.dataset.source.choices]))
-        self.targets = [name for name in workspace.settings.targets if name in self.graph.nodes]
+        self.targets = [
+            name for name in drawing.targets or workspace.settings.targets if name in self.graph.nodes
+        ]
         if unknown := set(self.graph.nodes).difference(workspace.dataset.source.choices):
             error = unknown_name(min(unknown), workspace.dataset.source.choices)
             raise SnapvizError(f"Your graph does not fit the data. {error}")
