@@ -62,6 +62,17 @@ def test_filled_categories_keep_their_shares_and_their_means():
     assert np.allclose(filled.groupby("site")["y"].mean(), [0, 2, 1], atol=0.12)
 
 
+def test_a_long_table_with_a_wide_category_is_filled_in_parts(monkeypatch):
+    monkeypatch.setattr("snapviz.data.prepare.draws.PART_ROWS", 3000)
+    rng = np.random.default_rng(1)
+    codes = np.r_[rng.integers(0, 8, 8000), 8]
+    frame = pd.DataFrame(rng.normal(size=(8001, 2)) + codes[:, None] % 2, columns=["x", "y"])
+    frame["site"] = pd.Series(codes).map("s{}".format)
+    filled = prepare(with_gaps(frame, 0.2)).to_frame()
+    assert np.allclose(filled.groupby("site")["y"].mean()[:8], np.arange(8) % 2, atol=0.15)
+    assert np.allclose(filled[["x", "y"]].cov(), frame[["x", "y"]].cov(), atol=0.05)
+
+
 def test_dropping_rows_drops_the_levels_and_columns_that_they_alone_had():
     frame = random_model(3).sample(100).assign(site=["a", *"bc" * 49, "b"], flag=[1] + [0] * 99)
     frame.loc[0, "v1"] = np.nan

@@ -1,10 +1,6 @@
-"""Which rows and columns to use when values are missing, and filling the gaps that remain.
+"""Which rows and columns to use when values are missing."""
 
-Gaps get draws from each row's conditional distribution, which keeps the covariances. Means or predictions
-would not: the tests would find dependences that are not there. The model is Gaussian, by stochastic EM.
-"""
-
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -14,20 +10,14 @@ from snapviz.data.limits import MIN_ROWS, check_rows
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.prepare.cells import BLANK
 from snapviz.data.prepare.columns import Columns
-from snapviz.data.prepare.indicators import expand, neighbourhoods
+from snapviz.data.prepare.draws import fill_gaps
 from snapviz.data.prepare.skipped import LEAST_TO_FILL
-from snapviz.data.table import Levels, Table
+from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
-from snapviz.stats.least_squares import regress
 from snapviz.words import counted, listed
 
 # Incomplete rows are dropped if they are at most this share; beyond it their gaps are filled.
 FEW_ROWS = 0.1
-
-# Keeps the covariance invertible when some columns are copies or combinations of others.
-RIDGE = 1e-10
-MAX_ROUNDS = 30
-MAX_JOINT_COLUMNS = 300
 
 
 @dataclass(frozen=True)
@@ -174,117 +164,3 @@ def complete_table(source: Columns, plan: Plan) -> Table:
 def _is_constant(column: np.ndarray) -> bool:
     present = column[~np.isnan(column)]
     return bool((present == present[:1]).all())
-
-
-def fill_gaps(values: np.ndarray, levels: Sequence[Levels]) -> None:
-    """Replace each NaN in place. The same values always get the same draws."""
-    rng = np.random.default_rng(0)
-    scores, owners = expand(values, levels)
-    scores = values.copy(order="F") if scores is values else scores
-    gaps = np.isnan(scores)
-    means, scales = _standardise(scores, gaps)
-    joint = len(owners) <= min(MAX_JOINT_COLUMNS, len(values) / 4)
-    expected = (_fill_jointly if joint else _fill_locally)(scores, gaps, rng)
-
-    categorical = np.array([levels[owner] is not None for owner in owners])
-    for column in np.unique(owners[categorical & gaps.any(axis=0)]):
-        block, rows = np.flatnonzero(owners == column), np.flatnonzero(np.isnan(values[:, column]))
-        cells = np.ix_(rows, block)
-        codes = _draw_levels(expected[cells] * scales[block] + means[block], len(levels[column] or ()), rng)
-        values[rows, column] = codes
-        drawn = codes[:, None] == np.arange(1, len(block) + 1) if len(block) > 1 else codes[:, None]
-        scores[cells] = (drawn - means[block]) / scales[block]
-    if joint and gaps[:, categorical].any():
-        # Numbers that are missing beside a category must agree with the level that it got.
-        _draw(scores, gaps & ~categorical, _precision(scores, scores.T @ scores), rng)
-    for feature in np.flatnonzero(~categorical & gaps.any(axis=0)):
-        missing = gaps[:, feature]
-        values[missing, owners[feature]] = scores[missing, feature] * scales[feature] + means[feature]
-
-
-def _standardise(matrix: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turn each column into scores in place, with zero for its gaps; return the means and scales."""
-    means, scales = np.empty((2, matrix.shape[1]))
-    for j, (column, missing) in enumerate(zip(matrix.T, gaps.T, strict=True)):
-        rows = np.flatnonzero(missing)
-        column[rows] = 0
-        means[j] = column.sum() / (len(column) - len(rows))
-        column -= means[j]
-        column[rows] = 0
-        scales[j] = np.sqrt(column @ column / (len(column) - len(rows)))
-        column /= scales[j]
-    return means, scales
-
-
-def _fill_jointly(scores: np.ndarray, gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Fit and draw in turn until no column's residual variance still falls; return the expected values."""
-    gappy = np.flatnonzero(gaps.any(axis=0))
-    products = scores.T @ scores
-    precision = _precision(scores, products)
-    for _ in range(MAX_ROUNDS):
-        expected = _draw(scores, gaps, precision, rng)
-        if len(gappy) > len(products) / 4:
-            products = scores.T @ scores
-        else:
-            changed = scores[:, gappy].T @ scores
-            products[gappy], products[:, gappy] = changed, changed.T
-        before, precision = precision, _precision(scores, products)
-        if (precision.diagonal() < 1.05 * before.diagonal()).all():
-            break
-    return expected
-
-
-def _precision(scores: np.ndarray, products: np.ndarray) -> np.ndarray:
-    means = scores.mean(axis=0)
-    covariance = products / len(scores) - np.outer(means, means)
-    root = np.linalg.inv(np.linalg.cholesky(covariance + RIDGE * np.eye(len(means))))
-    return root.T @ root
-
-
-def _draw(
-    scores: np.ndarray, gaps: np.ndarray, precision: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Redraw all the gaps of each row together, given the rest of the row; return the expected values."""
-    expected = np.zeros(scores.shape, order="F")
-    gappy = np.flatnonzero(gaps.any(axis=0))
-    gaps = np.ascontiguousarray(gaps[:, gappy])
-    pulls = scores @ precision[:, gappy]
-    pulls -= scores.mean(axis=0) @ precision[:, gappy]
-    counts = gaps.sum(axis=1)
-    for count in np.unique(counts[counts > 0]):
-        alike = np.flatnonzero(counts == count)
-        for rows in np.array_split(alike, 1 + len(alike) * count * len(gappy) // 2_000_000):
-            places = np.nonzero(gaps[rows])[1].reshape(len(rows), count)
-            missing = gappy[places]
-            block = precision[missing[:, :, None], missing[:, None, :]]
-            pull = pulls[rows[:, None], places, None]
-            noise = np.linalg.cholesky(block) @ rng.normal(size=pull.shape)
-            shifts = np.linalg.solve(block, np.concatenate([pull, noise], axis=2))
-            cells = (rows[:, None], missing)
-            expected[cells] = scores[cells] - shifts[:, :, 0]
-            scores[cells] = expected[cells] + shifts[:, :, 1]
-    return expected
-
-
-def _fill_locally(scores: np.ndarray, gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """With too many columns for one model, draw each in turn from those that correlate most with it."""
-    expected = np.zeros(scores.shape)
-    unit = scores / np.linalg.norm(scores, axis=0)
-    near = neighbourhoods(unit.T @ unit, len(scores))
-    for _ in range(5):
-        for column in np.flatnonzero(gaps.any(axis=0)):
-            missing, others = gaps[:, column], near[column][near[column] != column]
-            predictors = np.column_stack([np.ones(len(scores)), scores[:, others]])
-            weights, left = regress(predictors[~missing], scores[~missing, column])
-            spread = np.linalg.norm(left) / np.sqrt(max(1, len(left) - len(weights)))
-            expected[missing, column] = predictors[missing] @ weights
-            scores[missing, column] = expected[missing, column] + rng.normal(0, spread, missing.sum())
-    return expected
-
-
-def _draw_levels(expected: np.ndarray, level_count: int, rng: np.random.Generator) -> np.ndarray:
-    """Draw levels, taking the expected indicators as chances; an expected code is rounded at random."""
-    if expected.shape[1] == 1:
-        return np.clip(np.floor(expected[:, 0] + rng.random(len(expected))), 0, level_count - 1)
-    chances = np.clip(np.column_stack([1 - expected.sum(axis=1), expected]), 0, None).cumsum(axis=1)
-    return (rng.random((len(expected), 1)) * chances[:, -1:] > chances).sum(axis=1)

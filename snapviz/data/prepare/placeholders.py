@@ -13,6 +13,7 @@ from snapviz.data.doubts import Doubt, Reading
 from snapviz.data.notices import Topic
 from snapviz.data.options import CONTINUOUS, ReadOptions
 from snapviz.data.prepare.columns import Columns, scores_of, some_rows
+from snapviz.data.prepare.kinds import names_units
 from snapviz.data.read.spellings import cell_text
 from snapviz.stats.least_squares import regress
 from snapviz.words import counted, listed
@@ -74,7 +75,9 @@ def read_placeholders(columns: Columns, settled: Collection[str]) -> None:
     found = []
     for position in _suspects(values):
         name, column = columns.names[position], values[:, position]
-        if name not in settled and name not in columns.set_aside and not columns.levels[position]:
+        if not (
+            name in settled or name in columns.set_aside or columns.levels[position] or names_units(name)
+        ):
             for odd in outlying_values(column[np.isfinite(column)], wild=name not in columns.logged):
                 cells = np.isin(column, odd)
                 found.append((position, odd, cells, column[cells]))
@@ -133,7 +136,8 @@ def _suspects(values: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         middle = sample[seen - 1 - seen // 8, columns] - sample[seen // 8, columns]
         narrow = highs - lows <= _WILD * middle
-        coded = np.isin(lows, [0, *_CODES]) | np.isin(highs, list(_CODES))
+        lone_zero = (lows == 0) & ~((sample > 0) & (sample <= highs / 9)).any(axis=0)
+        coded = np.isin(lows, list(_CODES)) | np.isin(highs, list(_CODES - {7, 8})) | lone_zero
         return np.flatnonzero((coded | ~narrow) & (highs - lows != 1))
 
 

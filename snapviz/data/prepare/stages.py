@@ -17,7 +17,7 @@ from snapviz.data.prepare.columns import LEFT_OUT, Columns, Made, words_of
 from snapviz.data.prepare.dates import days_of
 from snapviz.data.prepare.dummies import join_dummies, stem_members
 from snapviz.data.prepare.filters import matching_rows
-from snapviz.data.prepare.kinds import names_units, read_kinds
+from snapviz.data.prepare.kinds import read_kinds
 from snapviz.data.prepare.placeholders import read_placeholders
 from snapviz.data.prepare.rows import read_rows
 from snapviz.data.prepare.skipped import NO_YES, read_skipped
@@ -170,7 +170,7 @@ def _read(parsed: Parsed, options: ReadOptions, chosen: set[str]) -> Columns:
         for name, written in spellings:
             if name in names and not columns.levels_of(name) and name not in columns.labels:
                 _recode(columns[name], written, meaning)
-    read_placeholders(columns, {*types, *options.roles, *columns.dates, *filter(names_units, names)})
+    read_placeholders(columns, {*types, *options.roles, *columns.dates})
     columns.add(made)
     columns.notices = list(dict.fromkeys(columns.notices))
     return columns

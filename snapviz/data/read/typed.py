@@ -40,10 +40,10 @@ def _parquet(raw: bytes, encoding: str | None) -> pd.DataFrame:
     for name in frame.columns.drop_duplicates(keep=False):
         if name in categories:  # those of numbers come back as plain numbers
             frame[name] = frame[name].astype("category")
-        elif frame[name].dtype == "category" and not frame[name].cat.ordered:
-            levels = frame[name].cat.categories
-            small = max(map(len, map(str, levels[:_BATCH_ROWS])), default=0) * len(frame) < _MOST_TEXT
-            frame[name] = frame[name].astype(levels.dtype) if small and name in texts else frame[name]
+        elif name in texts and frame[name].dtype == "category" and not frame[name].cat.ordered:
+            counts = frame[name].value_counts(sort=False)
+            if len(counts) and counts.to_numpy() @ counts.index.astype(object).map(len) < _MOST_TEXT:
+                frame[name] = frame[name].astype(frame[name].cat.categories.dtype)
     return frame
 
 
