@@ -53,6 +53,7 @@ def _also_if_first(
 
 def search(source: Source, settings: Settings, progress: Progress = SILENT) -> Trace:
     """Run SNAP and then the audit, or without an audit, SNAP to its end."""
+    source = source.searched(settings)
     table, targets, knowledge = source.table, settings.targets, source.usable(settings.all_knowledge)
     test = make_test(source.data, settings.test, settings.seed)
     cells = table.values.size if table and test.name != "fisher-z" else 0

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from snapviz.analysis.settings import Settings
+from snapviz.data.dependence import independent_rows
 from snapviz.data.prepare import prepare
 from snapviz.data.prepare.dummies import for_categories
+from snapviz.data.prepare.made import for_made_columns
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
@@ -43,6 +46,16 @@ class Source:
             return self
         return replace(self, data=prepare(self.data, targets))
 
+    def searched(self, settings: Settings) -> "Source":
+        """What the search sees. SNAP as published, and the tests of categories, take the rows as they are."""
+        if (
+            self.table is None
+            or not settings.audit
+            or settings.test.lower() not in ("auto", "mixed", "kernel", "fisher-z")
+        ):
+            return self
+        return replace(self, data=independent_rows(self.table, settings.targets))
+
     def usable(self, knowledge: Knowledge) -> Knowledge:
         """Check the names, and leave out what is known of columns that were set aside."""
         knowledge.check(self.choices)
@@ -55,4 +68,4 @@ class Source:
                     f"The edge '{a}' → '{b}' is required, but '{aside[0]}' cannot be used: "
                     f"{table.set_aside[aside[0]]}. Remove that edge from the background knowledge."
                 )
-        return knowledge.restricted(table.names)
+        return for_made_columns(knowledge.restricted(table.names), table)

@@ -19,7 +19,8 @@ from snapviz.analysis.pipeline import analyse
 from snapviz.analysis.result import Result, check_run
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
-from snapviz.data.limits import MIN_ROWS
+from snapviz.data.dependence import cluster_of
+from snapviz.data.limits import MIN_GROUPS, MIN_ROWS
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.table import Table, records
 from snapviz.effects.rows import EffectRow
@@ -32,6 +33,7 @@ from snapviz.words import counted, number, percent
 RESAMPLES, MOST_RESAMPLES = 200, 10_000
 STATUSES = ("identified", "no_path", "not_identified", "conflict")
 WAYS = ("forward", "backward", "undirected", "bidirected")
+BLOCKS = 12  # of time: 924 different halves, in few enough pieces to keep their dependence
 FIRM, SHAKY = 0.8, 0.5  # shares of the resamples that agree with the run
 
 
@@ -238,15 +240,25 @@ def stability(
     )
 
 
-def half(rows: int, seed: int, index: int) -> np.ndarray:
-    """Return the rows of one resample. Resamples 2i and 2i + 1 share none, so every row counts equally."""
-    shuffled = np.random.default_rng([seed, index // 2]).permutation(rows)
-    return np.sort(shuffled[index % 2 :: 2])
+def half(table: Table, seed: int, index: int) -> np.ndarray:
+    """Return the rows of one resample. Resamples 2i and 2i + 1 share none, so every row counts equally.
+
+    Rows that belong together stay together: a whole group, or a block of time.
+    """
+    cluster, time = cluster_of(table.design), table.design.time
+    units = np.arange(table.rows)
+    if cluster and cluster.count >= MIN_GROUPS:
+        units = cluster.codes
+    elif time and time.dependent:
+        steps = np.unique(time.steps, return_inverse=True)[1]
+        units = steps * min(BLOCKS, steps.max() + 1) // (steps.max() + 1)
+    shuffled = np.random.default_rng([seed, index // 2]).permutation(units.max() + 1)
+    return np.flatnonzero(np.isin(units, shuffled[index % 2 :: 2]))
 
 
 def _resample(shared: tuple[Table, Settings], index: int, progress: Progress) -> Resample:
     whole, settings = shared
-    run = analyse(Source(whole.take(half(whole.rows, settings.seed, index))), settings, progress)
+    run = analyse(Source(whole.take(half(whole, settings.seed, index))), settings, progress)
     return Resample(run.graph, run.rows)
 
 

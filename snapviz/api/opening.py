@@ -21,7 +21,8 @@ from snapviz.data.table import Table
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.export.saved import archive
 from snapviz.export.saved.records import Saved
-from snapviz.graph.formats.api import MOST_CHARACTERS, parse_graph
+from snapviz.graph.formats.api import MOST_CHARACTERS, parse_drawing
+from snapviz.graph.formats.text import Drawing
 from snapviz.graph.mixed import Graph
 from snapviz.progress import SILENT, Progress
 
@@ -95,7 +96,7 @@ class Upload:
         return archive.is_saved_run(self.name, self.raw)
 
     def parsed(self, options: ReadOptions) -> Parsed:
-        """Parse the file, again only if the sheet, header row or decimal mark has changed."""
+        """Parse the file, again only if an option for parsing has changed."""
         if self._last is None or self._last[0] != options.for_parsing:
             self._last = options.for_parsing, read_bytes(self.raw, self.name, options.for_parsing)
         return self._last[1]
@@ -141,7 +142,8 @@ def _open(choice: Choice, options: ReadOptions | None, targets: Iterable[str], p
         case Graph():
             return Dataset(Source(choice, truth=choice))
         case GraphFile(path):
-            return open_data(_read_graph(path))
+            graph, marked = _read_graph(path)
+            return Dataset(Source(graph, truth=graph), settings={"targets": marked} if marked else {})
         case DemoChoice():
             demo, options = choice.demo, options or choice.demo.options
             if choice.oracle and demo.truth is None:
@@ -175,7 +177,7 @@ def _head(path: Path) -> bytes:
     return b""
 
 
-def _read_graph(path: str) -> Graph:
+def _read_graph(path: str) -> Drawing:
     try:
         with Path(path).open(encoding="utf-8") as file:
             text = file.read(MOST_CHARACTERS + 1)
@@ -184,4 +186,4 @@ def _read_graph(path: str) -> Graph:
         raise SnapvizError(
             f"Cannot read '{path}': {cause}. Give a DAGitty or Tetrad file, or an edge list."
         ) from None
-    return parse_graph(text)
+    return parse_drawing(text)
