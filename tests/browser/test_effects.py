@@ -38,7 +38,7 @@ def test_the_answer_a_set_and_the_csv(page, app_url):
 
     page.get_by_role("tab", name="All pairs").click()
     page.get_by_text("Standardised units").click()
-    expect(page.locator(".xtitle")).to_contain_text("standard deviations")
+    expect(page.locator(".xtitle")).to_have_text(["Effect, in standard deviations or in probability"])
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     assert list(pd.read_csv(download.value.path()).contrast) == ["per SD", "per SD"]
