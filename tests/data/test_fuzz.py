@@ -1,6 +1,7 @@
-"""Whatever comes in, the result is a sound table or a SnapvizError."""
+"""A plain table is read as it was written, and anything else gives a sound table or a SnapvizError."""
 
 import contextlib
+import csv
 import gzip
 import io
 from datetime import date
@@ -19,6 +20,8 @@ from tests.cases import INPUTS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ROUNDS = 60
+NAMES = ["age", "dose", "response", "weight_kg", "größe", "剂量", "x1"]
+LEVELS = [["no", "yes"], ["east", "north", "west"], ["cat", "dog", "émeu", "guinea pig"]]
 PIECES = [
     *",;\t|\"'\n\r -.%$(e0",
     "",
@@ -59,18 +62,59 @@ def pick(rng, items):
     return items[rng.integers(len(items))]
 
 
-def check(data, rng):
-    names = prepare(data).origin.columns.names
-    options = pick(
+def plain_table(rng):
+    """Two or more columns of measurements on any scale, and some of words, with no fault at all."""
+    rows, columns = rng.integers(60, 200), {}
+    for place, name in enumerate(rng.permutation(NAMES)[: rng.integers(3, 7)].tolist()):
+        if place < 2 or rng.random() < 0.5:
+            scale = pick(rng, [0.1, 1, 100])
+            columns[name] = (scale * rng.normal(pick(rng, [-3, 0, 10]), size=rows)).round(4)
+        else:
+            columns[name] = rng.permutation(np.resize(pick(rng, LEVELS), rows))
+    return pd.DataFrame(columns)
+
+
+def as_text(frame, rng):
+    sep = pick(rng, ",;\t")
+    return frame.to_csv(
+        index=False,
+        sep=sep,
+        decimal=pick(rng, ".," if sep == ";" else "."),
+        na_rep=pick(rng, ["", "NA"]),
+        quoting=pick(rng, [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL]),
+        lineterminator=pick(rng, ["\n", "\r\n"]),
+    )
+
+
+def as_file(frame, rng):
+    buffer = io.BytesIO()
+    pick(
         rng,
         [
-            ReadOptions(),
-            ReadOptions(log=[pick(rng, names)]),
-            ReadOptions(types={pick(rng, names): pick(rng, ["continuous", "categorical"])}),
-            ReadOptions(where={pick(rng, names): pick(rng, [">0", "1", "yes"])}),
+            frame.to_parquet,
+            lambda file: frame.to_excel(file, index=False),
+            lambda file: frame.to_stata(file, version=118, write_index=False),
+            lambda file: file.write(gzip.compress(as_text(frame, rng).encode(), mtime=0)),
+            lambda file: file.write(as_text(frame, rng).encode("utf-8")),
+            lambda file: file.write(as_text(frame, rng).encode("utf-8-sig")),
         ],
+    )(buffer)
+    return buffer.getvalue()
+
+
+def odd_column(rng, rows):
+    pool = [pick(rng, ODD) for _ in range(rng.integers(1, 4))]
+    usual = pick(rng, [rng.normal(size=rows), rng.integers(0, 3, rows), rng.choice(list("abc"), rows)])
+    share = pick(rng, [0, 0.1, 0.4, 1])
+    column = pd.Series(
+        [pick(rng, pool) if rng.random() < share else cell for cell in usual.tolist()], dtype=object
     )
-    table = prepare(data, [pick(rng, names)], options)
+    with contextlib.suppress(OverflowError):
+        column = column.infer_objects()
+    return column
+
+
+def assert_sound(table):
     assert np.isfinite(table.values).all() and np.isfinite(table.correlation).all()
     assert table.values.flags.f_contiguous and list(table.names) == sorted(set(table.names))
     for column, levels in zip(table.values.T, table.levels, strict=True):
@@ -78,53 +122,83 @@ def check(data, rng):
     assert set(suggested_logs(table)) <= set(column_report(table)["column"])
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
-def test_edited_text(seed):
-    rng = np.random.default_rng(seed)
+def assert_holds(table, frame):
+    """Every complete row is there, in order. What becomes of a row with a gap is the reader's choice."""
+    assert_sound(table)
+    assert table.names == tuple(sorted(frame)) and table.rows <= len(frame)
+    found = table.to_frame()[list(frame)].round(4).itertuples(index=False, name=None)
+    assert all(row in found for row in frame.dropna().itertuples(index=False, name=None))
+
+
+def sound_or_refused(read):
+    """Return the table, or None after a refusal in whole sentences."""
+    try:
+        table = read()
+    except SnapvizError as error:
+        assert len(str(error).split()) > 3 and str(error).endswith((".", "?"))
+        return None
+    assert_sound(table)
+    return table
+
+
+def check_anything(read, rng):
+    """Try it as it comes, and then with a target and an option chosen at random."""
+    if table := sound_or_refused(lambda: prepare(read())):
+        names = table.origin.columns.names
+        options = pick(
+            rng,
+            [
+                ReadOptions(),
+                ReadOptions(log=[pick(rng, names)]),
+                ReadOptions(types={pick(rng, names): pick(rng, ["continuous", "categorical"])}),
+                ReadOptions(where={pick(rng, names): pick(rng, [">0", "1", "yes"])}),
+            ],
+        )
+        sound_or_refused(lambda: prepare(read(), [pick(rng, names)], options))
+
+
+@pytest.fixture(params=range(ROUNDS))
+def rng(request):
+    return np.random.default_rng(request.param)
+
+
+def test_a_plain_table_is_read_from_any_kind_of_file(rng):
+    frame = plain_table(rng)
+    assert_holds(prepare(read_bytes(as_file(frame, rng), "plain"), frame.columns[:2]), frame)
+
+
+def test_a_few_gaps_cost_no_column_and_no_complete_row(rng):
+    frame = plain_table(rng)
+    for row in rng.choice(len(frame), 3, replace=False):
+        frame.iloc[row, rng.integers(frame.shape[1])] = np.nan
+    assert_holds(prepare(read_bytes(as_text(frame, rng).encode(), "gaps.csv"), frame.columns[:2]), frame)
+
+
+def test_a_column_that_is_left_out_may_hold_anything(rng):
+    frame = plain_table(rng)
+    odd = frame.assign(odd=odd_column(rng, len(frame)))
+    assert_holds(prepare(odd, frame.columns[:2], ReadOptions(exclude=["odd"])), frame)
+
+
+def test_edited_text(rng):
     lines = pick(rng, sorted(INPUTS.glob("*.csv"))).read_text(encoding="utf-8").splitlines()
-    text = "\n".join(line[:100] for line in lines[: pick(rng, [2, 14, 30, 30])])
-    for _ in range(pick(rng, [1, 3, 10, 40])):
+    text = "\n".join(line[:200] for line in lines[: pick(rng, [2, 14, 60, 60, 60, 60])])
+    for _ in range(pick(rng, [1, 1, 2, 3, 10, 40])):
         start = rng.integers(len(text) + 1)
-        text = text[:start] + pick(rng, PIECES) + text[start + rng.integers(6) :]
-    options = ReadOptions(header_row=pick(rng, [None, None, None, 0, 2, 99]))
-    with contextlib.suppress(SnapvizError):
-        check(read_bytes(text.encode(), "edited.csv", options), rng)
+        text = text[:start] + pick(rng, PIECES) + text[start + pick(rng, [0, 0, 1, 5]) :]
+    options = ReadOptions(header_row=pick(rng, [*[None] * 9, 0, 2, 99]))
+    check_anything(lambda: read_bytes(text.encode(), "edited.csv", options), rng)
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
-def test_odd_frames(seed):
-    rng = np.random.default_rng(seed)
-    rows, columns = pick(rng, [0, 1, 10, 12, 40, 40]), []
-    for _ in range(rng.integers(1, 7)):
-        pool = [pick(rng, ODD) for _ in range(rng.integers(1, 4))]
-        usual = pick(rng, [rng.normal(size=rows), rng.integers(0, 3, rows), rng.choice(list("abc"), rows)])
-        share = pick(rng, [0, 0.1, 0.4, 1])
-        cells = [pick(rng, pool) if rng.random() < share else cell for cell in usual.tolist()]
-        column = pd.Series(cells, dtype=object)
-        with contextlib.suppress(OverflowError):
-            column = column.infer_objects()
-        columns.append(column)
+def test_odd_frames(rng):
+    rows = pick(rng, [0, 1, 10, 12, *[40] * 6])
+    columns = [odd_column(rng, rows) for _ in range(rng.integers(1, 7))]
     frame = pd.concat(columns, axis=1).set_axis([pick(rng, [*"abcde", "", 0, "id"]) for _ in columns], axis=1)
-    with contextlib.suppress(SnapvizError):
-        check(frame, rng)
+    check_anything(lambda: frame, rng)
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS // 2))
-def test_damaged_bytes(seed):
-    rng = np.random.default_rng(seed)
-    frame, buffer = pd.read_csv(INPUTS / "mixed_types.csv", nrows=20), io.BytesIO()
-    pick(
-        rng,
-        [
-            frame.to_parquet,
-            frame.to_excel,
-            frame.to_csv,
-            lambda file: frame.to_stata(file, version=118),
-            lambda file: file.write(gzip.compress(frame.to_csv().encode())),
-        ],
-    )(buffer)
-    raw = bytearray(buffer.getvalue())
-    for position in rng.integers(len(raw), size=3):
+def test_damaged_bytes(rng):
+    raw = bytearray(as_file(plain_table(rng), rng))
+    for position in rng.integers(len(raw), size=pick(rng, [1, 3])):
         raw[position] = rng.integers(256)
-    with contextlib.suppress(SnapvizError):
-        check(read_bytes(bytes(raw), "damaged"), rng)
+    check_anything(lambda: read_bytes(bytes(raw), "damaged"), rng)
