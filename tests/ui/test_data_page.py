@@ -1,6 +1,7 @@
 """The Data page, without a browser."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from tests.cases import INPUTS
 
 VIEWS = ["Overview", "Columns", "Row filter", "Distributions", "Correlations", "Background knowledge"]
 CLEAN = pd.read_csv(INPUTS / "clean.csv")
-SAVED = INPUTS.parent / "export" / "story.snapviz"
+SAVED = Path(__file__).parents[1] / "export" / "story.snapviz"
 
 
 class Page:
