@@ -1,12 +1,12 @@
 """Stability on the Effects page."""
 
 from snapviz.api.opening import DemoChoice
-from snapviz.ui.effects import checks as trust
+from snapviz.ui.effects import checks
 
 
 def test_it_starts_on_the_question_of_the_page_and_ends_with_its_data(app, monkeypatch):
-    stability = trust.stability
-    monkeypatch.setattr(trust, "stability", lambda run, **hooks: stability(run, 2, **hooks))
+    stability = checks.stability
+    monkeypatch.setattr(checks, "stability", lambda run, **hooks: stability(run, 2, **hooks))
     page = app.switch_page("pages/Effects.py").run()
     page.multiselect("bound-Effect of").set_value(["response"])
     page.selectbox("bound-On").set_value("dose")
