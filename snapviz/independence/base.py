@@ -1,7 +1,7 @@
 """What every test of conditional independence offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +33,8 @@ class IndependenceTest(ABC):
 
     name: str
     names: tuple[str, ...]
-    state: Any  # the NamedTuple that kernels hand to `p_value`
+    state: Any  # the NamedTuple that holds what `p_value` needs
+    p_value: Callable[..., float]  # of the state, x, y and the given columns, as kernels call it
     cost: float  # of one test within a search, roughly, in Fisher-z tests (of about a microsecond)
 
     _marginal: np.ndarray | None = None
@@ -49,7 +50,7 @@ class IndependenceTest(ABC):
 
     def p(self, x: str, y: str, given: Iterable[str] = ()) -> float:
         """Return the p-value for "x is independent of y given these", or NaN if it cannot be tested."""
-        return float(self._p(*self._indices(x, y, given)))
+        return float(self.p_value(self.state, *self._indices(x, y, given)))
 
     def outcome(self, x: str, y: str, given: Iterable[str] = ()) -> Outcome:
         """Return the p-value with its statistic and evidence. Strata go by the given columns, sorted."""
@@ -72,9 +73,6 @@ class IndependenceTest(ABC):
 
     @abstractmethod
     def _all_pairs(self, progress: Progress) -> np.ndarray: ...
-
-    @abstractmethod
-    def _p(self, x: int, y: int, given: np.ndarray) -> float: ...
 
     @abstractmethod
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome: ...

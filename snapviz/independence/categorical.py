@@ -12,10 +12,8 @@ from snapviz.jit.intrinsics import popcount
 from snapviz.jit.kernels import jitable, kernel
 from snapviz.progress import Progress
 
-MOST_CELLS_BY_BITS = (
-    256  # beyond this, one pass over the rows is quicker than one over the bits for each cell
-)
-
+# Beyond this, one pass over the rows is quicker than one over the bits for each cell.
+MOST_CELLS_BY_BITS = 256
 ROWS_PER_CELL = 5  # on average; a table with fewer is too sparse to test
 
 
@@ -26,6 +24,11 @@ class Categories(NamedTuple):
     first: np.ndarray  # where each column's levels start, with all columns' levels in a row
     codes: np.ndarray  # columns × rows
     bits: np.ndarray  # all levels × words of 64 rows
+
+
+class CategoricalState(NamedTuple):
+    data: Categories
+    pearson: bool  # χ² rather than G²
 
 
 def pack(table: Table) -> Categories:
@@ -95,19 +98,6 @@ def _count_by_rows(data: Categories, x: int, y: int, given: np.ndarray, counts: 
         counts[stratum[row], codes[x, row], codes[y, row]] += 1
 
 
-def occupied_table(data: Categories, x: int, y: int, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the counts in only those strata that have rows, and each stratum's codes."""
-    strata, stratum = np.unique(data.codes[given].T, axis=0, return_inverse=True)
-    counts = np.zeros((len(strata), data.levels[x], data.levels[y]), dtype=np.int64)
-    np.add.at(counts, (stratum, data.codes[x], data.codes[y]), 1)
-    return counts, strata
-
-
-class CategoricalState(NamedTuple):
-    data: Categories
-    pearson: bool  # χ² rather than G²
-
-
 @jitable
 def categorical_p(state: CategoricalState, x: int, y: int, given: np.ndarray) -> float:
     if state.data.codes.shape[1] < ROWS_PER_CELL * cell_count(state.data, x, y, given):
@@ -165,6 +155,8 @@ def fill_marginal(state: CategoricalState, out: np.ndarray, progress: Progress) 
 
 
 class Categorical(IndependenceTest):
+    p_value = staticmethod(categorical_p)
+
     def __init__(self, table: Table, pearson: bool = False) -> None:
         self.name = "chi2" if pearson else "g2"
         self.names = table.names
@@ -178,15 +170,16 @@ class Categorical(IndependenceTest):
         fill_marginal(self.state, out, progress)
         return out
 
-    def _p(self, x: int, y: int, given: np.ndarray) -> float:
-        return categorical_p(self.state, x, y, given)
-
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
-        counts, codes = occupied_table(self.state.data, x, y, given)
+        """Only the strata that have rows are counted."""
+        data = self.state.data
+        codes, stratum_of = np.unique(data.codes[given].T, axis=0, return_inverse=True)
+        counts = np.zeros((len(codes), data.levels[x], data.levels[y]), dtype=np.int64)
+        np.add.at(counts, (stratum_of, data.codes[x], data.codes[y]), 1)
         statistic, df = table_statistic(counts, self.state.pearson)
         strata = tuple(
             tuple(self._levels[column][code] for column, code in zip(given, stratum, strict=True))
             for stratum in codes
         )
-        symbol = "χ²" if self.state.pearson else "G²"
-        return Outcome(self._p(x, y, given), float(statistic), symbol, df, counts=counts, strata=strata)
+        p, symbol = categorical_p(self.state, x, y, given), "χ²" if self.state.pearson else "G²"
+        return Outcome(p, float(statistic), symbol, df, counts=counts, strata=strata)

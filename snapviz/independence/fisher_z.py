@@ -119,6 +119,7 @@ def marginal_p(state: FisherZState) -> np.ndarray:
 
 class FisherZ(IndependenceTest):
     name = "fisher-z"
+    p_value = staticmethod(fisher_z_p)
     cost = 1.0
 
     def __init__(self, table: Table) -> None:
@@ -129,15 +130,11 @@ class FisherZ(IndependenceTest):
     def _all_pairs(self, progress: Progress) -> np.ndarray:
         return marginal_p(self.state)
 
-    def _p(self, x: int, y: int, given: np.ndarray) -> float:
-        return fisher_z_p(self.state, x, y, given)
-
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
         r = float(np.clip(partial_correlation(self.state.correlation, min(x, y), max(x, y), given), -1, 1))
         with np.errstate(divide="ignore", invalid="ignore"):
             z = float(np.sqrt(self.state.rows - len(given) - 3) * np.arctanh(r))
         pair = self._values[:, [x, y]]
         left = regress(standardised(self._values[:, given]), pair - pair.mean(axis=0))[1]
-        return Outcome(
-            self._p(x, y, given), z, "z", residuals=(left[:, 0], left[:, 1]), partial_correlation=r
-        )
+        p = fisher_z_p(self.state, x, y, given)
+        return Outcome(p, z, "z", residuals=(left[:, 0], left[:, 1]), partial_correlation=r)

@@ -10,15 +10,14 @@ import numpy as np
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.mixed import Graph
+from snapviz.graph.reach import Arcs
 from snapviz.independence.base import IndependenceTest
 from snapviz.independence.categorical import Categorical, CategoricalState, categorical_p
 from snapviz.independence.fisher_z import FisherZ, FisherZState, fisher_z_p
 from snapviz.independence.kernel import Kernel, KernelState, kernel_p
 from snapviz.independence.mixed import Mixed, MixedState, mixed_p
-from snapviz.independence.oracle import Oracle, OracleState, oracle_p
+from snapviz.independence.oracle import Oracle, oracle_p
 from snapviz.jit.kernels import by_type
-
-__all__ = ["TESTS", "IndependenceTest", "make_test", "p_value", "tests_for"]
 
 TESTS = {
     "auto": "Chosen by the kinds of column",
@@ -49,7 +48,7 @@ _looking_up = Lock()
         CategoricalState: categorical_p,
         MixedState: mixed_p,
         KernelState: kernel_p,
-        OracleState: oracle_p,
+        Arcs: oracle_p,
     }
 )
 def p_value(state: Any, x: int, y: int, given: np.ndarray) -> float:

@@ -5,6 +5,7 @@ columns, and ask whether what is left covaries. Its time grows in step with the 
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,7 @@ def kernel_p(state: KernelState, x: int, y: int, given: np.ndarray) -> float:
 def _test(state: KernelState, x: int, y: int, given: np.ndarray) -> Outcome:
     if x > y:
         swapped = _test(state, y, x, given)
-        residuals = swapped.residuals and swapped.residuals[::-1]
-        return Outcome(swapped.p, swapped.statistic, swapped.symbol, residuals=residuals)
+        return replace(swapped, residuals=swapped.residuals and swapped.residuals[::-1])
     rows = state.values.shape[1]
     if rows < FEWEST_ROWS * (1 + len(given)):
         return Outcome(math.nan)
@@ -136,6 +136,7 @@ def _tail(statistic: float | np.ndarray, powers: np.ndarray) -> np.ndarray:
 
 class Kernel(IndependenceTest):
     name = "kernel"
+    p_value = staticmethod(kernel_p)
 
     def __init__(self, table: Table, seed: int) -> None:
         self.names = table.names
@@ -164,9 +165,6 @@ class Kernel(IndependenceTest):
             out[block, start:] = _tail(statistic, powers[:, block, None] * powers[:, None, start:])
         out = np.triu(out, 1)
         return out + out.T
-
-    def _p(self, x: int, y: int, given: np.ndarray) -> float:
-        return self._outcome(x, y, given).p
 
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
         return _test(self.state, x, y, given)

@@ -25,7 +25,6 @@ from snapviz.stats.least_squares import regress
 
 ROWS_AT_ONCE = 8192
 LEVELS_AT_ONCE = 512
-
 ROWS_PER_TERM = 15  # for a cell to be a group by itself
 ROWS_PER_DF = 5  # for there to be a test at all
 KNOTS = (-1.2, -0.4, 0.4, 1.2)  # in standard deviations
@@ -36,6 +35,15 @@ class Columns(NamedTuple):
     values: np.ndarray  # columns × rows
     scales: np.ndarray
     categories: Categories
+
+
+class Layout(NamedTuple):
+    """Where the working matrix's vectors start: after the given continuous columns come curves, x and y."""
+
+    curves: int
+    x: int
+    y: int
+    end: int
 
 
 class MixedState(NamedTuple):
@@ -65,6 +73,7 @@ def _count_categories(levels: np.ndarray, x: int, y: int, given: np.ndarray) -> 
 
 class Mixed(IndependenceTest):
     name = "mixed"
+    p_value = staticmethod(mixed_p)
 
     def __init__(self, table: Table) -> None:
         self.names = table.names
@@ -110,9 +119,6 @@ class Mixed(IndependenceTest):
         statistic = -(rows - df / 2 - 2) * np.log(np.maximum(1 - explained, 1e-300))
         return np.where((df > 0) & (rows - 1 >= ROWS_PER_DF * (df + 1)), chdtrc(df, statistic), np.nan)
 
-    def _p(self, x: int, y: int, given: np.ndarray) -> float:
-        return mixed_p(self.state, x, y, given)
-
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
         categories = _count_categories(self.state.categorical.data.levels, x, y, given)
         if categories == 0:
@@ -120,7 +126,8 @@ class Mixed(IndependenceTest):
         if categories == len(given) + 2:
             return self._categorical._outcome(x, y, given)
         statistic, df = stratified_statistic(self.state.columns, x, y, given)
-        return Outcome(self._p(x, y, given), float(statistic), "χ²", int(df), self._residuals(x, y, given))
+        p = mixed_p(self.state, x, y, given)
+        return Outcome(p, float(statistic), "χ²", int(df), self._residuals(x, y, given))
 
     def _residuals(self, x: int, y: int, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take out each cell's means, and common slopes. A category is shown by its codes."""
@@ -132,15 +139,6 @@ class Mixed(IndependenceTest):
         centred = np.column_stack([v - (np.bincount(cell, v) / np.bincount(cell))[cell] for v in columns])
         left = regress(centred[:, 2:], centred[:, :2])[1]
         return left[:, 0], left[:, 1]
-
-
-class Layout(NamedTuple):
-    """Where the working matrix's vectors start: after the given continuous columns come curves, x and y."""
-
-    curves: int
-    x: int
-    y: int
-    end: int
 
 
 @jitable

@@ -1,7 +1,5 @@
 """The oracle: tests that are never wrong, because they read d-separation from the true DAG."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from snapviz.errors import SnapvizError
@@ -12,17 +10,14 @@ from snapviz.jit.kernels import jitable
 from snapviz.progress import Progress
 
 
-class OracleState(NamedTuple):
-    arcs: Arcs
-
-
 @jitable
-def oracle_p(state: OracleState, x: int, y: int, given: np.ndarray) -> float:
-    return 1.0 if d_separated(state.arcs, x, y, given) else 0.0
+def oracle_p(state: Arcs, x: int, y: int, given: np.ndarray) -> float:
+    return 1.0 if d_separated(state, x, y, given) else 0.0
 
 
 class Oracle(IndependenceTest):
     name = "oracle"
+    p_value = staticmethod(oracle_p)
 
     def __init__(self, dag: Graph) -> None:
         if dag.undirected:
@@ -31,7 +26,7 @@ class Oracle(IndependenceTest):
         if dag.flaw:
             raise SnapvizError(f"The oracle needs a DAG. {dag.flaw}")
         self.names = dag.nodes
-        self.state = OracleState(dag.arcs())
+        self.state = dag.arcs()
         self.cost = 1 + len(dag.directed) / 300
         self._dag = dag
 
@@ -48,9 +43,6 @@ class Oracle(IndependenceTest):
             related = related.T.copy()
         return (~related).astype(float)
 
-    def _p(self, x: int, y: int, given: np.ndarray) -> float:
-        return oracle_p(self.state, x, y, given)
-
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
         path = self._dag.open_path(self.names[x], self.names[y], [self.names[i] for i in given])
-        return Outcome(self._p(x, y, given), path=path)
+        return Outcome(oracle_p(self.state, x, y, given), path=path)
