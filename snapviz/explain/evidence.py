@@ -30,6 +30,11 @@ class Evidence:
     arrowhead: Pair | None = None  # (tail, head) of the arrowhead that it is about
 
 
+class BlockedWay(NamedTuple):
+    path: list[str]  # from the node to a target
+    arrowhead: Pair  # (tail, head): the first on the path that points back at the node
+
+
 def along(text: str, step: Step, path: Sequence[str], depth: int, arrowhead: Pair | None = None) -> Evidence:
     return Evidence(text, step, tuple(path), tuple(pairwise(path)), depth, arrowhead=arrowhead)
 
@@ -108,11 +113,6 @@ def behind_arrowhead(
     for premise in premises:
         if premise not in told and depth < DEEPEST:
             yield from behind_arrowhead(replay, phase, premise, depth + 1, told)
-
-
-class BlockedWay(NamedTuple):
-    path: list[str]  # from the node to a target
-    arrowhead: Pair  # (tail, head): the first on the path that points back at the node
 
 
 def open_way(state: State, node: str, targets: Collection[str]) -> list[str] | None:

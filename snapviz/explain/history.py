@@ -44,12 +44,9 @@ def _headline(trace: Trace, a: str, b: str, tests: list[Tested]) -> str:
         return f"{opening}: background knowledge forbids it both ways."
     if separating := [test for test in tests if test.separates]:
         return f"{opening}: {finding(separating[-1], trace)}."
-    gone = [name for name in (a, b) if name not in graph.nodes]
-    return (
-        f"{opening}: {gone[0]} is not in it."
-        if gone
-        else f"{opening}: the audit found too little evidence for one."
-    )
+    if gone := [name for name in (a, b) if name not in graph.nodes]:
+        return f"{opening}: {gone[0]} is not in it."
+    return f"{opening}: the audit found too little evidence for one."
 
 
 def _search(replay: Replay, a: str, b: str, tests: list[Tested]) -> Iterator[Evidence]:

@@ -4,7 +4,6 @@ On data the tests suggest; the oracle knows.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -84,15 +83,11 @@ def phase_caption(phase: Phase, trace: Trace, before: State, after: State) -> st
     if phase.kind == "stopped":
         return f"Order {phase.order} would pass the budget of tests, so the search keeps what it has."
     if phase.kind == "audit":
-        back = _missing(after.nodes, before.nodes)
-        recalled = (
-            f"{listed(back, most=3)} {'comes' if len(back) == 1 else 'come'} back"
-            if back
-            else "nothing comes back"
-        )
+        back = sorted(set(after.nodes) - set(before.nodes))
+        recalled = f"{listed(back, most=3)} {'come' if len(back) > 1 else 'comes'} back"
         size = counted(len(after.nodes), "variable")
         return f"Audit, round {phase.round + 1}: {recalled}, and the graph that best fits {size} is drawn."
-    gone = _missing(before.nodes, after.nodes)
+    gone = sorted(set(before.nodes) - set(after.nodes))
     fate = "dropped" if phase.stage == "audit" else "pruned"
     if not gone:
         return f"Nothing is {fate}: every variable left might still cause a target."
@@ -149,10 +144,6 @@ def _order(phase: Phase, trace: Trace) -> str:
     return f"Order {phase.order}"
 
 
-def _missing(names: Sequence[str], among: Sequence[str]) -> list[str]:
-    return sorted(set(names) - set(among))
-
-
 def pseudocode(trace: Trace) -> dict[str, Json]:
     """The lines that this run passes through, by key, in order."""
     stages = {round_.stage for round_ in trace.rounds}
@@ -176,8 +167,6 @@ def pseudocode(trace: Trace) -> dict[str, Json]:
 def line_of(phase: Phase, trace: Trace) -> str:
     if phase.stage == "audit":
         return "result" if phase.kind == "prune" else "rescore"
-    if phase.kind == "start":
-        return "start"
     if phase.stage == "finish":
         return "last prune" if phase.kind == "prune" else "finish"
     if phase.stage == "stopped":

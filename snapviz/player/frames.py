@@ -80,11 +80,8 @@ class Frames:
         self._alive = set(self.trace.names)
         for number, phase in enumerate(replay.phases):
             self._add_phase(number, phase)
-        last = self.all[-1]
-        result = result_caption(self.trace, replay.state())
-        self._add(
-            Frame(Step(len(replay.phases)), None, result, list(pseudocode(self.trace))[-1], last.counts)
-        )
+        result, line = result_caption(self.trace, replay.state()), list(pseudocode(self.trace))[-1]
+        self._add(Frame(Step(len(replay.phases)), None, result, line, self.all[-1].counts))
         self._ranks = [_rank(frame.step) for frame in self.all]
 
     def frame_at(self, step: Step) -> int:
@@ -103,15 +100,16 @@ class Frames:
     def _add_phase(self, number: int, phase: Phase) -> None:
         before = self.replay.opening(number)
         opening = self._redraw(before)
-        tests = self._add_tests(number, phase, before) if phase.kind in ("skeleton", "orient") else 0
+        if phase.kind in ("skeleton", "orient"):
+            self._add_tests(number, phase, before)
         after = self.replay.state(number)
         if len(before.nodes) <= MATRIX_FROM or phase.kind != "orient":
-            self._add_changes(number, phase, tests, before, after)
+            self._add_changes(number, phase, before, after)
         ending = self._redraw(after)
 
         changed = sorted(self._alive ^ set(after.nodes))
         self._alive = set(after.nodes)
-        self._states |= {self.index[name]: self._state_after(phase) for name in changed}
+        self._states |= {self.index[name]: _state_after(phase) for name in changed}
         lit = [node for name in changed if self.is_shown[node := self.index[name]]]
         focus: Json = {"nodes": lit} if lit else {}
         leaving = [stroke(a, b, "leaving", code) for (a, b), code in opening.items() if (a, b) not in ending]
@@ -122,13 +120,12 @@ class Frames:
         frame.matrix = _matrix(after) if len(after.nodes) > MATRIX_FROM and phase.stage != "audit" else None
         self._add(frame)
 
-    def _add_tests(self, number: int, phase: Phase, before: State) -> int:
-        """Add frames for a phase's tests, and return how many tests it has."""
-        total, events, pairs, cuts, edges_cut = self._tests_on_stage(phase, before)
+    def _add_tests(self, number: int, phase: Phase, before: State) -> None:
+        events, pairs, cuts, edges_cut = self._tests_shown(phase, before)
         chosen = self._choose(cuts)
         line = line_of(phase, self.trace)
         if phase.kind == "skeleton":
-            text = opening_caption(phase, self.trace, int(chosen.sum()), total)
+            text = opening_caption(phase, self.trace, int(chosen.sum()), self.replay.test_count(phase))
             self._add(
                 Frame(Step(number, -1), None, text, "loop" if line == "skeleton" else line, _counts(before))
             )
@@ -145,13 +142,9 @@ class Frames:
                 self._add_event(
                     Step(number, event), test, line, (len(before.nodes), edge_count - gone, test.count)
                 )
-        return total
 
-    def _tests_on_stage(
-        self, phase: Phase, before: State
-    ) -> tuple[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """How many tests the phase has; and of those within the picture, the number, the pair,
-        whether it cuts their edge, and how many edges the phase has cut by then."""
+    def _tests_shown(self, phase: Phase, before: State) -> tuple[np.ndarray, ...]:
+        """For each test in the picture: its number, its pair, whether it cuts, and the cuts so far."""
         round_, table = self.trace.rounds[phase.round], self.trace.table
         if phase.order or phase.kind == "orient":
             rows = slice(*(round_.rows[1:] if phase.kind == "orient" else round_.rows[:2]))
@@ -159,7 +152,7 @@ class Frames:
             # A pair that knowledge keeps apart is tested too, but has no edge to cut.
             cuts = table.separates[rows] & before.adjacent[tuple(np.searchsorted(round_.nodes, pairs).T)]
             events = np.flatnonzero(self.is_shown[pairs].all(axis=1))
-            return len(pairs), events, pairs[events], cuts[events], np.cumsum(cuts)[events]
+            return events, pairs[events], cuts[events], np.cumsum(cuts)[events]
         size = len(round_.nodes)
         gone = before.adjacent & ~round_.adjacent()
         members = np.flatnonzero(self.is_shown[round_.nodes])
@@ -169,32 +162,30 @@ class Frames:
         along_row = np.cumsum(gone[members], axis=1)
         edges_cut = in_rows_above[i] + along_row[first, j] - along_row[first, i]
         events = i * (2 * size - i - 1) // 2 + j - i - 1
-        return size * (size - 1) // 2, events, round_.nodes[np.column_stack([i, j])], gone[i, j], edges_cut
+        return events, round_.nodes[np.column_stack([i, j])], gone[i, j], edges_cut
 
-    def _add_changes(self, number: int, phase: Phase, first: int, before: State, after: State) -> None:
+    def _add_changes(self, number: int, phase: Phase, before: State, after: State) -> None:
         """Add frames for the events that follow a phase's tests."""
-        if phase.kind == "skeleton":
-            return
         nodes, edges = len(before.nodes), before.edge_count if phase.kind != "orient" else after.edge_count
         line, allowance = line_of(phase, self.trace), len(self.all) + self._allowance()
         left = np.ones(nodes, bool)
-        for at in range(first, self.replay.count(number)):
+        for at in range(self.replay.test_count(phase), self.replay.count(number)):
             event = self.replay.event(number, at)
             if isinstance(event, Oriented):
-                staged = self._add_arrowheads(event)
+                shown = self._add_arrowheads(event)
             elif isinstance(event, Pruned | Recalled):
                 node = self.index[event.node]
-                staged = self.is_shown[node]
-                self._states[node] = self._state_after(phase)
+                shown = self.is_shown[node]
+                self._states[node] = _state_after(phase)
                 nodes += 1 if isinstance(event, Recalled) else -1
                 if isinstance(event, Pruned):
                     row = bisect_left(before.nodes, event.node)
                     left[row] = False
                     edges -= int(np.count_nonzero(before.adjacent[row] & left))
-                    self._edges |= {pair: 0 for pair in self._drawn if node in pair} if staged else {}
+                    self._edges |= {pair: 0 for pair in self._drawn if node in pair} if shown else {}
             else:
                 continue  # the best-scoring graph is shown by the phase's own frame
-            if staged and len(self.all) < allowance:
+            if shown and len(self.all) < allowance:
                 counts = nodes, edges, after.tests
                 self._add_event(
                     Step(number, at), event, "recall" if isinstance(event, Recalled) else line, counts
@@ -238,9 +229,9 @@ class Frames:
             room -= count
         return chosen
 
-    @staticmethod
-    def _state_after(phase: Phase) -> int:
-        return RECALLED if phase.kind == "audit" else DROPPED if phase.stage == "audit" else PRUNED
+
+def _state_after(phase: Phase) -> int:
+    return RECALLED if phase.kind == "audit" else DROPPED if phase.stage == "audit" else PRUNED
 
 
 def _rank(step: Step) -> tuple[int, float]:

@@ -13,12 +13,10 @@ from snapviz.graph.mixed import Graph
 # Pixels, for 15 px type. A larger graph gets a larger frame of the same shape.
 WIDTH, HEIGHT = 750, 470
 ROW_PITCH = 52
-LONGEST_LABEL = 24
-
-Pair = tuple[str, str]
-
 LABEL_HEIGHT = 29
 GAP = 22
+
+LONGEST_LABEL = 24  # characters
 PULL = 0.15  # towards the middle, in edges, so that separate parts do not drift apart
 STARTS, PASSES, COLUMNS = 6, 3, 15
 MOST_EDGES = 150  # beyond it, no move would make the picture much clearer
@@ -26,6 +24,7 @@ MOST_EDGES = 150  # beyond it, no move would make the picture much clearer
 # What each flaw costs, in crossings.
 THROUGH_A_LABEL, UPWARD, LEVEL = 2.5, 100.0, 2.0
 
+Pair = tuple[str, str]
 Edges = list[tuple[int, int]]
 
 

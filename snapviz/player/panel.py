@@ -14,6 +14,7 @@ from snapviz.trace.events import Event, Oriented, Step, Tested
 from snapviz.words import counted, listed
 
 MOST_LIT = 12  # nodes or edges for one item
+MOST_ITEMS = 25  # of each kind of error against a known graph
 QUESTIONS = {
     "target": "{} is a target",
     "kept": "Why was {} kept?",
@@ -25,17 +26,15 @@ QUESTIONS = {
 
 Selection = tuple[str, ...]  # a node or a pair
 
-MOST_ITEMS = 25  # of each kind
-
 
 class Panel:
     def __init__(self, frames: Frames) -> None:
         self.frames = frames
         self.explainer = Explainer(frames.replay)
 
-    def of(self, selections: Iterable[Selection]) -> dict[str, Json]:
-        """Panel under the browser's keys: a node's index, or a pair's two with a comma between."""
-        return {self.key(names): self._account(names) for names in selections}
+    def explanations(self, selections: Iterable[Selection]) -> dict[str, Json]:
+        """Explanations under the browser's keys: a node's index, or a pair's two with a comma between."""
+        return {self.key(names): self._explanation(names) for names in selections}
 
     def key(self, selection: Selection) -> str:
         return ",".join(map(str, sorted(self.frames.index[name] for name in selection)))
@@ -53,7 +52,7 @@ class Panel:
         lit = evidence.arrowhead[1:] if evidence.arrowhead else evidence.nodes[:MOST_LIT]
         return item | {"focus": {"nodes": [index[name] for name in lit], "edges": edges}}
 
-    def _account(self, selection: Selection) -> Json:
+    def _explanation(self, selection: Selection) -> Json:
         if len(selection) == 1:
             why = self.explainer.why(*selection)
             title, summary, evidence = QUESTIONS[why.fate].format(why.node), why.headline, why.evidence
@@ -70,9 +69,8 @@ class Panel:
             return stroke(i, j, pen, ARROW if evidence.arrowhead else None)
         if self.frames.is_shown[i] and self.frames.is_shown[j]:
             return stroke(i, j, pen)
-        state = self.frames.replay.state(
-            evidence.step.phase
-        )  # the frames do not follow edges outside the picture
+        # The frames do not follow edges outside the picture.
+        state = self.frames.replay.state(evidence.step.phase)
         if not state.joins(a, b):
             return stroke(i, j, "absent", LINE)
         return stroke(
@@ -140,7 +138,7 @@ def truth_overlay(panel: Panel, final: Graph, truth: Graph) -> Json:
         "blame": {
             frames.index[mistake.node]: panel.item(replace(mistake.evidence, depth=0)) for mistake in mistakes
         },
-        "account": {
+        "explanation": {
             "title": "Against the known graph",
             "summary": summary,
             "items": list(map(panel.item, evidence)),

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from snapviz.analysis.result import Result
 from snapviz.explain.fate import final_graph
+from snapviz.graph.edges import unordered
 from snapviz.graph.mixed import Graph
 from snapviz.player.captions import chapter_of, pseudocode
 from snapviz.player.frames import Frame, Frames
@@ -24,13 +25,12 @@ from snapviz.trace.replay import Replay
 WORK_UP_FRONT, WORK_OFFLINE = 12_000, 250_000
 MOST_PAIRS_OFFLINE = 1_800
 
-_payloads: WeakKeyDictionary[Result, "Payload"] = WeakKeyDictionary()
-
 STATIC = Path(__file__).with_name("static")
-
 # The scripts share one scope, so a file comes after those whose constants it needs.
 SCRIPTS = "dom route ink edges stage still timeline transport gauge matrix scene panel player mount"
 STYLES = "theme stage player"
+
+_payloads: WeakKeyDictionary[Result, "Payload"] = WeakKeyDictionary()
 
 
 def payload_of(run: Result) -> "Payload":
@@ -40,17 +40,17 @@ def payload_of(run: Result) -> "Payload":
 
 
 class Payload:
-    """The player's steps are positions in `frames`. `json` is the payload, and `id` its digest."""
+    """The player's steps are positions in `frames`. `json` is what is sent, and `id` its digest."""
 
     def __init__(self, trace: Trace, truth: Graph | None = None) -> None:
         replay = Replay(trace)
-        self._final = final = final_graph(trace)
+        final = final_graph(trace)
         truth = truth and _on_columns(truth, trace.names)
         self._shown = shown = choose_shown(trace, final, truth)
         self._frames = Frames(replay, shown)
         self._panel = Panel(self._frames)
         self.frames = self._frames.all
-        self._told = self._panel.of(self._nodes(WORK_UP_FRONT))
+        self._told = self._panel.explanations(self._nodes(WORK_UP_FRONT))
         code = pseudocode(trace)
         lines = {key: number for number, key in enumerate(code)}
         payload = {
@@ -64,7 +64,7 @@ class Payload:
             "chapters": self._chapters(),
             "steps": [_step(frame, lines[frame.line], truth) for frame in self.frames],
             "truth": truth and truth_overlay(self._panel, final, truth),
-            "accounts": self._told,
+            "explanations": self._told,
         }
         self.json = json.dumps(payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         self.id = hashlib.sha256(self.json.encode()).hexdigest()[:16]
@@ -77,19 +77,20 @@ class Payload:
         return all(name in self._frames.index for name in names)
 
     def more_about(self, selection: Selection) -> dict[str, Json]:
-        """The account of a node or pair, unless the payload holds it."""
+        """The explanation of a node or pair, unless the payload holds it."""
         return self._untold([selection] if selection else [])
 
     @cached_property
     def more_for_offline(self) -> dict[str, Json]:
-        """The accounts that a page with no server to ask should carry too."""
-        final = self._final
-        edges = [(min(edge), max(edge)) for edge in final.edges]
+        """The explanations that a page with no server to ask should carry too."""
+        edges = map(unordered, final_graph(self._frames.trace).edges)
         pairs = list(dict.fromkeys([*edges, *combinations(self._shown, 2)]))
         return self._untold([*self._nodes(WORK_OFFLINE), *pairs[:MOST_PAIRS_OFFLINE]])
 
     def _untold(self, selections: list[Selection]) -> dict[str, Json]:
-        return self._panel.of(names for names in selections if self._panel.key(names) not in self._told)
+        return self._panel.explanations(
+            names for names in selections if self._panel.key(names) not in self._told
+        )
 
     def _nodes(self, work: int) -> list[Selection]:
         """As many nodes as the work allows, those in the picture first."""

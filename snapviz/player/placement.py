@@ -65,10 +65,10 @@ def place_shown(trace: Trace, final: Graph, truth: Graph | None, shown: list[str
     for round_ in trace.rounds:
         for node in round_.dropped[is_shown[round_.dropped]].tolist():
             if trace.names[node] not in settled:
-                row = np.unpackbits(
-                    round_.edge_bits[np.searchsorted(round_.nodes, node)], count=len(round_.nodes)
-                )
-                around = round_.nodes[row.view(bool) & is_shown[round_.nodes]]
+                bits = round_.edge_bits[np.searchsorted(round_.nodes, node)]
+                around = round_.nodes[
+                    np.unpackbits(bits, count=len(round_.nodes)).view(bool) & is_shown[round_.nodes]
+                ]
                 strongest = around[np.argsort(trace.marginal[node, around], kind="stable")[:2]]
                 arrows += [(trace.names[other], trace.names[node]) for other in strongest.tolist()]
     dropped = sorted(members.difference(final.nodes))
@@ -80,20 +80,21 @@ def place_shown(trace: Trace, final: Graph, truth: Graph | None, shown: list[str
 def with_sides(
     middle: Sequence[str], others: Sequence[str], arrows: Sequence[Pair], links: Sequence[Pair]
 ) -> Layout:
+    """Lay out `middle` as a graph, and stand the others in curved columns to its left and right."""
     column = max(map(label_width, others)) + GAP / 2
     growth = 1.0
     while True:
         height = HEIGHT * growth
         columns = 2 * math.ceil(len(others) / 2 / (height // PITCH))
-        wing = columns // 2 * column + BULGE
-        if (WIDTH * growth - 2 * wing) * height >= max(area_for(middle), 200 * height):
+        side = columns // 2 * column + BULGE
+        if (WIDTH * growth - 2 * side) * height >= max(area_for(middle), 200 * height):
             break
         growth *= 1.04
     members = set(middle)
     within = ([pair for pair in pairs if members.issuperset(pair)] for pairs in (arrows, links))
-    inner = lay_out_within(WIDTH * growth - 2 * wing, height, middle, *within)
-    width = inner.width + 2 * wing
-    centres = {name: (x + wing, y) for name, (x, y) in inner.centres.items()}
+    inner = lay_out_within(WIDTH * growth - 2 * side, height, middle, *within)
+    width = inner.width + 2 * side
+    centres = {name: (x + side, y) for name, (x, y) in inner.centres.items()}
 
     neighbours: dict[str, list[tuple[str, float]]] = {name: [] for name in others}
     for pairs, drop in ((arrows, PITCH), (links, 0)):

@@ -15,6 +15,7 @@ from snapviz.graph.mixed import Graph
 from snapviz.trace.record import AuditRound, Recall, Trace
 
 Pair = tuple[str, str]
+Ruling = Literal["required", "forbidden"]
 PhaseKind = Literal["start", "skeleton", "orient", "prune", "stopped", "meek", "audit"]
 
 
@@ -76,7 +77,7 @@ class Tested:
     separates: bool
     reused: bool  # known from earlier, not run again
     count: int  # distinct tests so far
-    ruling: Literal["required", "forbidden"] | None  # knowledge keeps the edge, or has never let it be drawn
+    ruling: Ruling | None  # knowledge keeps the edge, or has never let it be drawn
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Propagated:
 
 @dataclass(frozen=True)
 class Pruned:
-    """A node leaves, with its edges. `explain.ways.blocked_ways` gives the arrowheads that cut it off."""
+    """A node leaves, with its edges. `explain.evidence.blocked_ways` gives the arrowheads that cut it off."""
 
     node: str
 

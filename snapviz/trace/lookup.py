@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from snapviz.errors import unknown_name
-from snapviz.trace.events import Collider, Known, Step, Tested, phases_of
+from snapviz.trace.events import Collider, Known, Ruling, Step, Tested, phases_of
 from snapviz.trace.record import Trace
 
 
@@ -15,6 +15,7 @@ class Lookup:
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
+        self.place = {name: i for i, name in enumerate(trace.names)}
         self.phases = phases_of(trace)
         self.phase_at = {(p.round, p.kind): i for i, p in enumerate(self.phases) if p.stage != "audit"}
         self.adjacent = lru_cache(4)(lambda round_: trace.rounds[round_].adjacent())
@@ -55,11 +56,12 @@ class Lookup:
         separates = p >= self.trace.alpha and not self.required[x, y]
         step = Step(self.phase_at[round_, "skeleton"], event)
         count = min(this.counts[0] + event + 1, this.counts[2])
-        return self._tested(step, x, y, [], p, separates, round_ > 0, count)
+        names = self.trace.names
+        return Tested(step, names[x], names[y], (), p, separates, round_ > 0, count, self._ruling(x, y))
 
     def test(self, row: int) -> Tested:
         """Return a row of the test table."""
-        table = self.trace.table
+        names, table = self.trace.names, self.trace.table
         round_ = bisect_right(self._ends, row)
         first, middle, _ = self.trace.rounds[round_].rows
         if row < middle:
@@ -67,8 +69,9 @@ class Lookup:
         else:
             step = Step(self.phase_at[round_, "orient"], row - middle)
         x, y = table.pairs[row].tolist()
+        given = tuple(names[node] for node in table.given[row].tolist() if node >= 0)
         facts = float(table.p[row]), bool(table.separates[row]), bool(table.reused[row])
-        return self._tested(step, x, y, table.given[row].tolist(), *facts, int(table.count[row]))
+        return Tested(step, names[x], names[y], given, *facts, int(table.count[row]), self._ruling(x, y))
 
     def rows_of(self, x: int, y: int) -> np.ndarray:
         """Return the rows of the test table that are about a pair, in order."""
@@ -153,29 +156,12 @@ class Lookup:
         return self.marginal_test(self.opening(round_), x, z)
 
     @cached_property
-    def place(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(self.trace.names)}
-
-    @cached_property
     def _rows_by_pair(self) -> tuple[np.ndarray, np.ndarray]:
         keys = self.trace.table.pairs @ np.array([len(self.trace.names), 1])
         rows = np.argsort(keys, kind="stable")
         return keys[rows], rows
 
-    def _tested(
-        self,
-        step: Step,
-        x: int,
-        y: int,
-        given: list[int],
-        p: float,
-        separates: bool,
-        reused: bool,
-        count: int,
-    ) -> Tested:
-        names = self.trace.names
-        members = tuple(names[node] for node in given if node >= 0)
-        facts = step, names[x], names[y], members, p, separates, reused, count
+    def _ruling(self, x: int, y: int) -> Ruling | None:
         if self.required[x, y]:
-            return Tested(*facts, "required")
-        return Tested(*facts, "forbidden" if self.forbidden[x, y] and self.forbidden[y, x] else None)
+            return "required"
+        return "forbidden" if self.forbidden[x, y] and self.forbidden[y, x] else None

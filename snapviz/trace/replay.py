@@ -19,7 +19,7 @@ import numpy as np
 
 from snapviz.trace.events import Event, Oriented, Phase, Propagated, Pruned, Recalled, Rescored, State, Step
 from snapviz.trace.lookup import Lookup
-from snapviz.trace.record import AuditRound, Trace
+from snapviz.trace.record import Trace
 
 MOST_ARROWHEADS = 5_000  # a phase that draws more has no event for each; `cause` still explains any of them
 
@@ -29,6 +29,7 @@ class Replay:
         self.trace = trace
         self.lookup = Lookup(trace)
         self.phases = self.lookup.phases
+        self._audited = trace.audit.rounds if trace.audit else ()
         self._changes = cache(self._list_changes)
         self._indices = cache(self._index_changes)
         self._arrowheads_at = cache(self.lookup.arrowheads_at)
@@ -41,14 +42,24 @@ class Replay:
 
     def count(self, phase: int) -> int:
         """Return the number of single events in a phase. It is cheap even where there are millions."""
-        return self._test_count(self.phases[phase]) + len(self._changes(phase))
+        return self.test_count(self.phases[phase]) + len(self._changes(phase))
+
+    def test_count(self, phase: Phase) -> int:
+        """Tests come first in their phase, and are made into events only one at a time."""
+        if phase.kind not in ("skeleton", "orient"):
+            return 0
+        round_ = self.trace.rounds[phase.round]
+        first, middle, last = round_.rows
+        if phase.kind == "orient":
+            return last - middle
+        return middle - first if phase.order else len(round_.nodes) * (len(round_.nodes) - 1) // 2
 
     def events(self, phase: int) -> Iterator[Event]:
         return (self.event(phase, index) for index in range(self.count(phase)))
 
     def event(self, phase: int, index: int) -> Event:
         this = self.phases[phase]
-        tests = self._test_count(this)
+        tests = self.test_count(this)
         if index >= tests:
             return self._changes(phase)[index - tests]
         round_ = self.trace.rounds[this.round]
@@ -99,25 +110,11 @@ class Replay:
     def _names(self, nodes: np.ndarray) -> tuple[str, ...]:
         return tuple(self.trace.names[node] for node in nodes.tolist())
 
-    def _audit_round(self, phase: Phase) -> AuditRound:
-        assert self.trace.audit is not None
-        return self.trace.audit.rounds[phase.round]
-
-    def _test_count(self, phase: Phase) -> int:
-        """Tests come first in their phase, and are made into events only one at a time."""
-        if phase.kind not in ("skeleton", "orient"):
-            return 0
-        round_ = self.trace.rounds[phase.round]
-        first, middle, last = round_.rows
-        if phase.kind == "orient":
-            return last - middle
-        return middle - first if phase.order else len(round_.nodes) * (len(round_.nodes) - 1) // 2
-
     def _list_changes(self, phase: int) -> list[Event]:
         """List the events of a phase that are not tests."""
         this = self.phases[phase]
         if this.stage == "audit":
-            audited = self._audit_round(this)
+            audited = self._audited[this.round]
             if this.kind == "prune":
                 kept = set(audited.ancestors)
                 return [Pruned(node) for node in audited.graph.nodes if node not in kept]
@@ -133,13 +130,13 @@ class Replay:
         return []
 
     def _index_changes(self, phase: int) -> dict[Event, int]:
-        first = self._test_count(self.phases[phase])
+        first = self.test_count(self.phases[phase])
         return {event: index for index, event in enumerate(self._changes(phase), first)}
 
     def _end_state(self, phase: int) -> State:
         this = self.phases[phase]
         if this.kind == "audit":
-            return State.of(self._audit_round(this).graph, self.trace.tests)
+            return State.of(self._audited[this.round].graph, self.trace.tests)
         if this.kind == "orient":
             round_ = self.trace.rounds[this.round]
             return State(self._names(round_.nodes), round_.adjacent(), round_.heads(), round_.counts[2])
@@ -151,7 +148,7 @@ class Replay:
     def _after(self, phase: int, events: int) -> State:
         """Apply the first events of a phase to its opening state."""
         this, state = self.phases[phase], self.opening(phase)
-        tests = min(events, self._test_count(this))
+        tests = min(events, self.test_count(this))
         if tests:
             state = self._after_tests(this, state, tests)
         changes = self._changes(phase)[: events - tests] if events > tests else []

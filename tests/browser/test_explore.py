@@ -80,7 +80,7 @@ def test_upload_step_ask_why_and_read_the_effect(page, app_url, file, targets):
 
     pruned = min(set(run.trace.pruned) - set(run.kept))
     node(page, pruned).click()
-    expect(page.locator(".account")).to_contain_text(run.why(pruned).headline)
+    expect(page.locator(".explanation")).to_contain_text(run.why(pruned).headline)
     expect(headline(page)).to_have_text(run.headline)
     row = page.get_by_test_id("stDataFrame").locator("tbody tr").first
     expect(row).to_contain_text(targets[0])

@@ -90,7 +90,7 @@ def test_each_item_of_an_explanation_jumps_to_its_step(page, show, story):
     show(story.to_html())
     why = story.why(next(name for name in story.trace.pruned if name not in story.kept))
     node(page, why.node).click()
-    expect(page.locator(".account")).to_contain_text(why.headline)
+    expect(page.locator(".explanation")).to_contain_text(why.headline)
     for index, item in enumerate(why.evidence):
         page.locator(".evidence button").nth(index).click()
         expect(page.locator(".player")).to_have_attribute(
@@ -122,10 +122,10 @@ def test_an_edge_and_a_pair_without_one_tell_their_history(page, show, story):
     ends = [node(page, name).bounding_box() for name in ("supply", "dose")]
     x = sum(box["x"] + box["width"] / 2 for box in ends) / 2
     page.mouse.click(x, sum(box["y"] + box["height"] / 2 for box in ends) / 2)
-    expect(page.locator(".account")).to_contain_text("has the edge dose ← supply")
+    expect(page.locator(".explanation")).to_contain_text("has the edge dose ← supply")
     node(page, "supply").click()
     node(page, "fitness").click(modifiers=["Shift"])
-    expect(page.locator(".account")).to_contain_text("no edge between fitness and supply")
+    expect(page.locator(".explanation")).to_contain_text("no edge between fitness and supply")
 
 
 def test_a_dragged_node_stays_and_is_not_selected(page, show, story):
@@ -135,7 +135,7 @@ def test_a_dragged_node_stays_and_is_not_selected(page, show, story):
     assert place["y"] + place["height"] / 2 - stage["y"] == pytest.approx(400, abs=2)
     button(page, "Go to the start").click()
     assert node(page, "age").bounding_box() == place
-    expect(page.locator(".account")).to_be_hidden()
+    expect(page.locator(".explanation")).to_be_hidden()
 
 
 @pytest.mark.parametrize("name", ["magic-niab", "ecoli70"])
@@ -164,7 +164,7 @@ def test_a_wide_run_has_a_matrix_and_a_searchable_tray(page, show):
     show(run.to_html())
     page.get_by_label("Find a variable").fill(name)
     button(page.locator(".tray"), name).click()
-    expect(page.locator(".account")).to_contain_text(run.why(name).headline)
+    expect(page.locator(".explanation")).to_contain_text(run.why(name).headline)
     expect(node(page, name)).to_be_visible()
     button(page, "Go to the start").click()
     expect(page.locator(".matrix")).to_contain_text("19,900")
@@ -176,9 +176,9 @@ def test_markup_in_names_stays_text_and_no_data_row_is_written(page, show):
     show(run.to_html())
     for name in frame.columns:
         node(page, name).click()
-        expect(page.locator(".account h3")).to_contain_text(name)
+        expect(page.locator(".explanation h3")).to_contain_text(name)
     assert page.locator("script").count() == 1
-    assert page.locator("h1 *, td *, .node span *, .account b, a").count() == 0
+    assert page.locator("h1 *, td *, .node span *, .explanation b, a").count() == 0
     for row in frame.head(20).to_numpy().tolist():
         assert not re.search(".{1,4}".join(re.escape(str(cell)) for cell in row[:3]), page.content())
 

@@ -44,7 +44,7 @@ def test_the_step_and_selection_reach_python_and_outlive_the_component(page, url
     expect(page.locator(".player")).to_have_count(0)
     page.get_by_text("Player", exact=True).click()
     expect(page.locator(".player")).to_have_attribute("data-step", step)
-    expect(page.locator(".account h3")).to_have_text("Why was cost pruned?")
+    expect(page.locator(".explanation h3")).to_have_text("Why was cost pruned?")
 
 
 def test_playing_goes_on_through_reruns(page, url):
@@ -97,7 +97,7 @@ def test_the_history_of_a_pair_is_fetched_on_request(page, url):
     node(page, "supply").click()
     page.get_by_role("button", name="History with another variable").click()
     node(page, "fitness").click()
-    expect(page.locator(".account")).to_contain_text("fitness and supply are independent")
+    expect(page.locator(".explanation")).to_contain_text("fitness and supply are independent")
 
 
 def test_a_lesson_cannot_pass_its_stop(page, url):

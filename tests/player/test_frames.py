@@ -47,7 +47,7 @@ def run(request):
 
 def assert_frames_match_replay(payload, trace):
     played, payload, replay = payload.frames, json.loads(payload.json), Replay(trace)
-    cast = {node["name"]: node["id"] for node in payload["nodes"]}
+    shown = {node["name"]: node["id"] for node in payload["nodes"]}
     edges, states = {}, dict.fromkeys(range(len(trace.names)), frames.IN_PLAY)
     for frame, step in zip(played[:-1], payload["steps"], strict=False):
         edges |= {(a, b): code for a, b, code in step.get("edges", [])}
@@ -56,9 +56,9 @@ def assert_frames_match_replay(payload, trace):
         alive = tuple(
             trace.names[node] for node, fate in states.items() if fate in (frames.IN_PLAY, frames.RECALLED)
         )
-        is_shown = state.without([name for name in state.nodes if name not in cast]).graph()
+        pictured = state.without([name for name in state.nodes if name not in shown]).graph()
         assert alive == state.nodes, frame.text
-        assert {pair: code for pair, code in edges.items() if code} == edge_codes(is_shown, cast), frame.text
+        assert {pair: code for pair, code in edges.items() if code} == edge_codes(pictured, shown), frame.text
         assert step["counts"] == [len(state.nodes), state.edge_count, state.tests], frame.text
 
 
@@ -84,7 +84,7 @@ def test_a_small_run_has_a_frame_for_every_test():
 def test_a_cited_test_leads_to_the_frame_of_that_test():
     run = simulated(14, 1)
     payload = payload_of(run)
-    told = json.loads(payload.json)["accounts"]
+    told = json.loads(payload.json)["explanations"]
     cited = [
         (evidence.test, payload.frames[item["step"]].event)
         for index, name in enumerate(run.trace.names)
@@ -97,7 +97,7 @@ def test_a_cited_test_leads_to_the_frame_of_that_test():
 
 def test_every_node_has_an_account_in_the_payload_or_on_request(run):
     payload = payload_of(run)
-    told = json.loads(payload.json)["accounts"]
+    told = json.loads(payload.json)["explanations"]
     for index, name in list(enumerate(run.trace.names))[-14:]:
         assert (told | payload.more_about((name,)))[str(index)]["summary"] == run.why(name).headline
 
@@ -112,6 +112,8 @@ def test_a_wide_run_shows_its_kept_nodes_and_a_matrix():
 def test_the_overlay_names_each_true_cause_that_was_lost():
     run = simulated(30, 0, audit=False, k=None)
     lost = run.truth.ancestors(run.trace.targets) - set(run.kept)
-    texts = " ".join(item["text"] for item in json.loads(payload_of(run).json)["truth"]["account"]["items"])
+    texts = " ".join(
+        item["text"] for item in json.loads(payload_of(run).json)["truth"]["explanation"]["items"]
+    )
     assert lost
     assert all(f"SNAP wrongly pruned {name}," in texts for name in lost)

@@ -1,9 +1,9 @@
-// The side panel: a tray of all the variables, or the account of whatever is selected; then pseudocode and counters.
+// The side panel: a tray of all the variables, or the explanation of whatever is selected; then pseudocode and counters.
 
 const MOST_IN_TRAY = 60;
 const COUNTERS = ["variables left", "edges", "tests so far"];
 
-// Where the payload has no account of a selection: ask the server, or offline list the steps that concern it.
+// Where the payload has no explanation of a selection: ask the server, or offline list the steps that concern it.
 function sketchOf(payload, selection, offline) {
   const title = selection.map((id) => payload.names[id]).join(" and ");
   if (!offline) return { title, summary: "Looking it up…", items: [] };
@@ -25,10 +25,10 @@ class Panel {
       el("p.hint", {}, "Click a variable to see why it was kept or dropped, or an edge for its history."),
       this.search, this.groups,
       el("p.hint.keys", {}, "← and → step, Space plays and F fills the screen."));
-    this.account = el("div.account", { hidden: "" });
+    this.explanation = el("div.explanation", { hidden: "" });
     this.code = el("ol.code", { "aria-label": "Pseudocode" });
     this.figures = COUNTERS.map(() => el("b"));
-    this.scroller = el("div.panel", { "aria-live": "off" }, this.tray, this.account);
+    this.scroller = el("div.panel", { "aria-live": "off" }, this.tray, this.explanation);
     this.root = el("aside.side", {}, this.scroller, this.code,
       el("div.counters", {}, ...COUNTERS.map((label, i) => el("p", {}, this.figures[i], label))));
   }
@@ -70,20 +70,20 @@ class Panel {
     );
   }
 
-  // An account is {title, summary, items}, and each item {text, step, focus, depth}. Null brings the tray back.
-  showAccount(account, offerPair) {
-    this.tray.hidden = !!account;
-    this.account.hidden = !account;
+  // An explanation is {title, summary, items}, and each item {text, step, focus, depth}. Null brings the tray back.
+  showExplanation(explanation, offerPair) {
+    this.tray.hidden = !!explanation;
+    this.explanation.hidden = !explanation;
     this.scroller.scrollTop = 0;
-    if (!account) return this.fillTray();
+    if (!explanation) return this.fillTray();
     const pick = ({ currentTarget }) => {
       currentTarget.textContent = "Now click another variable";
       this.on.pick();
     };
-    this.account.replaceChildren(
-      el("header", {}, el("h3", {}, account.title), iconButton("close", "Back to all variables", () => this.on.close())),
-      el("p", {}, unbroken(account.summary)),
-      el("div.evidence", {}, this.branch(account.items)),
+    this.explanation.replaceChildren(
+      el("header", {}, el("h3", {}, explanation.title), iconButton("close", "Back to all variables", () => this.on.close())),
+      el("p", {}, unbroken(explanation.summary)),
+      el("div.evidence", {}, this.branch(explanation.items)),
       offerPair ? el("button.chip", { onclick: pick, title: "Or shift-click it" }, "History with another variable…") : "",
     );
   }
@@ -107,6 +107,6 @@ class Panel {
   }
 
   unlight() {
-    this.account.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    this.explanation.querySelector("[aria-current]")?.removeAttribute("aria-current");
   }
 }

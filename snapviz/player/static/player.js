@@ -65,8 +65,8 @@ class Player {
       this.seek(step);
     }
     if (fresh) this.selection = this.idsOf(cue.selection);
-    const answered = this.key in more && !(this.key in this.payload.accounts);
-    Object.assign(this.payload.accounts, more);
+    const answered = this.key in more && !(this.key in this.payload.explanations);
+    Object.assign(this.payload.explanations, more);
     Object.assign(this, { cue: cue.number, offline });
     if (fresh || answered) this.explain();
     this.draw(false);
@@ -74,7 +74,7 @@ class Player {
   }
 
   load(id, payload) {
-    Object.assign(this, { id, payload, timeline: new Timeline(payload), cast: payload.nodes.map((node) => node.id) });
+    Object.assign(this, { id, payload, timeline: new Timeline(payload), placed: payload.nodes.map((node) => node.id) });
     this.withTruth &&= !!payload.truth;
     this.stage.resetZoom();
     this.stage.setNodes(payload.nodes, payload.nodes.length < payload.names.length);
@@ -125,8 +125,8 @@ class Player {
     if (asMatrix) this.matrix.show(step.matrix, stage.layer.colour);
     stage.show(asMatrix ? { ...scene, edges: new Map(), animate: false } : { ...scene, animate });
 
-    const legend = asMatrix ? [] : legendOf(payload, scene, this.cast);
-    const shown = this.cast.filter((id) => !isOut(timeline.states[id])).length;
+    const legend = asMatrix ? [] : legendOf(payload, scene, this.placed);
+    const shown = this.placed.filter((id) => !isOut(timeline.states[id])).length;
     if (!asMatrix && shown < step.counts[0]) legend.push({ label: `${shown} of ${figure(step.counts[0])} variables shown` });
     const legendKey = JSON.stringify(legend);
     if (legendKey !== this.legendKey) drawLegend(this.legend, legend, stage.layer.colour);
@@ -155,7 +155,7 @@ class Player {
   }
 
   select(ids) {
-    if (!ids.length && !this.selection.length && this.panel.account.hidden) return;
+    if (!ids.length && !this.selection.length && this.panel.explanation.hidden) return;
     const inPanel = this.panel.root.matches(":focus-within");
     Object.assign(this, { selection: ids, picking: false, item: null });
     this.explain(false);
@@ -166,10 +166,10 @@ class Player {
 
   explain(truthByDefault = this.withTruth) {
     const { payload, selection } = this;
-    let account = selection.length ? payload.accounts[this.key] ?? sketchOf(payload, selection, this.offline) : null;
+    let explanation = selection.length ? payload.explanations[this.key] ?? sketchOf(payload, selection, this.offline) : null;
     const blame = this.withTruth && payload.truth.blame[this.key];
-    if (blame) account = { ...account, items: [{ ...blame, mistake: true }, ...account.items] };
-    this.panel.showAccount(account ?? (truthByDefault ? payload.truth.account : null), selection.length === 1);
+    if (blame) explanation = { ...explanation, items: [{ ...blame, mistake: true }, ...explanation.items] };
+    this.panel.showExplanation(explanation ?? (truthByDefault ? payload.truth.explanation : null), selection.length === 1);
   }
 
   // Tell the host once the stepping rests, so that no step waits for it.

@@ -34,10 +34,10 @@ class StillGraph {
   }
 
   rebuild() {
-    const cast = JSON.stringify(this.nodes.map(({ id, name, x, y }) => [id, name, x, y]));
-    if (cast !== this.cast) this.stage.setNodes(this.nodes);
-    this.choose(this.chosen, cast === this.cast);
-    this.cast = cast;
+    const layout = JSON.stringify(this.nodes.map(({ id, name, x, y }) => [id, name, x, y]));
+    if (layout !== this.layout) this.stage.setNodes(this.nodes);
+    this.choose(this.chosen, layout === this.layout);
+    this.layout = layout;
   }
 
   node(id) {
@@ -129,7 +129,7 @@ class StillGraph {
     const places = new Map(this.picture.nodes.map(({ name, x, y }) => [name, { x, y }]));
     this.nodes = this.nodes.map((node) => ({ ...node, ...places.get(node.name) }));
     this.stage.dragged.clear();
-    this.cast = null;
+    this.layout = null;
     this.rebuild();
   }
 
