@@ -19,7 +19,7 @@ TRIAL_SECONDS = 2.0  # on threads, before judging how long the rest will take
 LONG_SECONDS = 15.0  # work that is left for longer than this repays starting processes
 PARTIAL_SECONDS = (0.5, 2.0, 4.0)  # between partial results; the last repeats, as each costs a redraw
 
-
+# For Dask.
 CONNECT_SECONDS = 3
 NO_WORKER_SECONDS = 10.0
 POLL_SECONDS = 0.1

@@ -11,6 +11,7 @@ from snapviz.cli import inputs, terminal
 from snapviz.cli.run import SETTINGS, order
 from snapviz.cli.terminal import progress_bar, say
 from snapviz.errors import SnapvizError
+from snapviz.progress import Progress
 
 if TYPE_CHECKING:
     from snapviz.experiments.comparison import Experiment
@@ -75,7 +76,7 @@ def execute(arguments: Namespace) -> None:
             given["k"] = _single(given, "k")
         with progress_bar() as report:
             run = inputs.run_on(arguments, {name: given[name] for name in SETTINGS if name in given}, report)
-        terminal.run_and_show(arguments, partial(compare, run, methods), partial(_show_sides, arguments))
+        terminal.run_and_show(arguments, partial(compare, run, methods), partial(_show, arguments))
         return
     reading = {name: True for name in READING if getattr(arguments, name)}
     _refuse(given | reading, ON_DATA + READING, "needs a table. Give a file or --demo NAME")
@@ -83,8 +84,7 @@ def execute(arguments: Namespace) -> None:
         _refuse(given, (*EITHER, "nodes", "rows", "related", "network"), "does not apply to Table 2")
         _show_table_two(arguments, given)
     else:
-        work = partial(compare, None, methods, **given)
-        terminal.run_and_show(arguments, work, partial(_show_experiment, arguments))
+        terminal.run_and_show(arguments, partial(compare, None, methods, **given), partial(_show, arguments))
 
 
 def _refuse(given: dict[str, Any], names: tuple[str, ...], why: str) -> None:
@@ -98,53 +98,41 @@ def _single(given: dict[str, Any], name: str) -> Any:
     return given[name][0]
 
 
-def _show_experiment(arguments: Namespace, result: Experiment) -> None:
-    from snapviz.experiments import tables as readable
+def _show(arguments: Namespace, result: Experiment | SideBySide) -> None:
+    from snapviz.experiments import comparison, tables
 
     if arguments.json:
         _print_json(result.to_records())
         return
-    terminal.print_frame(readable.experiment(result))
-    say()
-    say("Simulated. Means over seeds, ± one standard error.")
-    _show_notices(result.notices)
-
-
-def _show_sides(arguments: Namespace, result: SideBySide) -> None:
-    from snapviz.experiments import tables as readable
-
-    if arguments.json:
-        _print_json(result.to_records())
-        return
-    for frame in (readable.costs(result), readable.answers(result)):
-        if len(frame):
+    notices = result.notices
+    if isinstance(result, comparison.Experiment):
+        terminal.print_frame(tables.experiment(result))
+        say()
+        say("Simulated. Means over seeds, ± one standard error.")
+    else:
+        notices += result.run.notices
+        for frame in filter(len, (tables.costs(result), tables.answers(result))):
             terminal.print_frame(frame)
             say()
-    _show_notices([*result.notices, *result.run.notices])
+    for notice in notices:
+        say(f"Note: {notice}", style="yellow")
 
 
 def _show_table_two(arguments: Namespace, given: dict[str, Any]) -> None:
     from snapviz.data.table import records
-    from snapviz.experiments import tables as readable
-    from snapviz.experiments.papers import PAPER_GRAPHS, table_two, verdict
+    from snapviz.experiments import papers, tables
     from snapviz.parallel import Runner
-    from snapviz.progress import Progress
 
     runner = Runner(arguments.workers, arguments.scheduler)
     degree = _single(given, "degree") if "degree" in given else 3
     with progress_bar() as report:
-        frame = table_two(given.get("seeds", PAPER_GRAPHS), degree, runner, Progress(report))
+        frame = papers.table_two(given.get("seeds", papers.PAPER_GRAPHS), degree, runner, Progress(report))
     if arguments.json:
         _print_json(records(frame))
         return
-    terminal.print_frame(readable.beside_the_paper(frame))
+    terminal.print_frame(tables.beside_the_paper(frame))
     say()
-    say(verdict(frame))
-
-
-def _show_notices(notices: list[str]) -> None:
-    for notice in notices:
-        say(f"Note: {notice}", style="yellow")
+    say(papers.verdict(frame))
 
 
 def _print_json(rows: list[dict[str, Any]]) -> None:

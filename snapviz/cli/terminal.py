@@ -47,6 +47,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     _console().print(table)
 
 
+def print_frame(frame: pd.DataFrame) -> None:
+    print_table(list(frame.columns), frame.to_numpy().tolist())
+
+
 @contextmanager
 def progress_bar() -> Iterator[Report | None]:
     """Yield a callback that draws a bar on standard error once the work has proved long."""
@@ -99,7 +103,3 @@ def run_and_show(arguments: Namespace, work: Callable[..., Any], show: Callable[
             show(latest["ready"])
         raise
     show(result)
-
-
-def print_frame(frame: pd.DataFrame) -> None:
-    print_table(list(frame.columns), frame.to_numpy().tolist())

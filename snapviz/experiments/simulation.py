@@ -11,7 +11,7 @@ from snapviz.data.demos import DEMOS
 from snapviz.data.limits import check_rows, check_size
 from snapviz.data.simulate import Model, random_model, random_targets, related_targets
 from snapviz.errors import SnapvizError, unknown_name, whole_number
-from snapviz.experiments.trial import Trial, try_method
+from snapviz.experiments.trial import try_method
 from snapviz.graph.mixed import Graph
 from snapviz.parallel import Attempt, attempt
 from snapviz.progress import Progress
@@ -80,35 +80,25 @@ def simulate(methods: Sequence[str], task: tuple[Design, int], progress: Progres
     targets = (related_targets if design.related else random_targets)(model.dag, TARGETS, seed)
     table, settings = model.table(design.rows, seed), design.settings(targets, seed)
     source = model.dag if design.test == "oracle" else table
-    truth = _Truth(model, targets)
+    cpdag, ancestors = model.dag.cpdag(), model.dag.ancestors(targets).difference(targets)
+    needed = cpdag.subgraph(cpdag.possible_ancestors(targets))
+    effects = {pair: model.effect(*pair) for pair in permutations(targets, 2)}
 
     def measure(_: None, name: str, progress: Progress) -> Measures:
-        return truth.measure(try_method(name, source, table, settings, progress))
-
-    return [attempt(measure, None, index, name, progress) for index, name in enumerate(methods)]
-
-
-class _Truth:
-    def __init__(self, model: Model, targets: tuple[str, ...]) -> None:
-        cpdag = model.dag.cpdag()
-        self._targets = targets
-        self._graph = cpdag.subgraph(cpdag.possible_ancestors(targets))
-        self._ancestors = model.dag.ancestors(targets).difference(targets)
-        self._effects = {pair: model.effect(*pair) for pair in permutations(targets, 2)}
-
-    def measure(self, trial: Trial) -> Measures:
         """A local method makes no claim about ancestors, so it has no measures of the graph."""
-        measures: Measures = dict.fromkeys(MEASURES)
-        measures.update(tests=trial.tests, seconds=trial.seconds, stopped=trial.stopped)
+        trial = try_method(name, source, table, settings, progress)
+        measures: Measures = {"tests": trial.tests, "seconds": trial.seconds, "stopped": trial.stopped}
         measures["error"] = fmean(
-            fmean(abs(value - self._effects[row.treatment, row.outcome]) for value in row.possible)
+            fmean(abs(value - effects[row.treatment, row.outcome]) for value in row.possible)
             for row in trial.rows
         )
         if not trial.local:
-            kept = trial.graph.possible_ancestors(self._targets)
-            recall = len(kept & self._ancestors) / len(self._ancestors) if self._ancestors else None
-            measures.update(shd=hamming_distance(trial.graph, self._graph), recall=recall, kept=len(kept))
+            kept = trial.graph.possible_ancestors(targets)
+            recall = len(kept & ancestors) / len(ancestors) if ancestors else None
+            measures.update(shd=hamming_distance(trial.graph, needed), recall=recall, kept=len(kept))
         return measures
+
+    return [attempt(measure, None, index, name, progress) for index, name in enumerate(methods)]
 
 
 def hamming_distance(found: Graph, truth: Graph) -> int:

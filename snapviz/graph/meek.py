@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from itertools import combinations
 from typing import NamedTuple, Protocol
 
-from snapviz.graph.edges import Edge
+from snapviz.graph.edges import Edge, unordered
 
 
 class Neighbourhoods(Protocol):
@@ -57,7 +57,7 @@ class Orienter:
         self.directed.append((tail, head))
         near = [(end, other) for end in (tail, head) for other in self.siblings[end]]
         near += [(a, b) for a in self.siblings[tail] for b in self.siblings[a] & self.children[head]]
-        return sorted({(a, b) if a < b else (b, a) for a, b in near})
+        return sorted(set(map(unordered, near)))
 
     def settle(self, edges: Iterable[Edge]) -> list[MeekStep]:
         """Apply the rules to these edges, and to all that this affects, until none applies."""

@@ -50,10 +50,7 @@ def snap(
         search.run("pc", search.skeleton.nodes, None)
     if finish:
         search.finish(last_prune=prune and k is None and not search.stopped)
-    graph, kept = (
-        search.graph or search.to_graph(search.shown(), search.heads),
-        rows_to_keep(search.tester.log),
-    )
+    kept = rows_to_keep(search.tester.log)
     return Trace(
         names=tuple(test.names),
         targets=targets,
@@ -66,7 +63,7 @@ def snap(
         table=to_table(search.tester.log, kept, search.marginal_tests),
         rounds=tuple(replace(r, rows=tuple(np.searchsorted(kept, r.rows).tolist())) for r in search.rounds),
         meek=search.meek,
-        graph=graph,
+        graph=search.graph or search.to_graph(search.shown(), search.heads),
         notices=tuple(search.notices),
     )
 

@@ -33,10 +33,6 @@ class Log(NamedTuple):
     counters: np.ndarray
 
 
-def empty_log(limit: int) -> Log:
-    return _allocate(0, 0, np.array([0, 0, limit], np.int64))
-
-
 def with_room(log: Log, more: int, order: int) -> Log:
     """Return a log with the same rows and space for `more` of them, up to the given order."""
     rows, width = int(log.counters[ROWS]), log.questions.shape[1]
@@ -167,7 +163,7 @@ class Tester:
     ) -> None:
         self.state, self.alpha, self.progress = test.state, float(alpha), progress
         self.limit = max(LEAST_BUDGET, int(round(BUDGET / test.cost, -4))) if max_tests is None else max_tests
-        self.log = empty_log(min(self.limit, 2**62))
+        self.log = _allocate(0, 0, np.array([0, 0, min(self.limit, 2**62)], np.int64))
         self._chunk = max(1, int(FIRST_CHUNK / test.cost))
 
     @property

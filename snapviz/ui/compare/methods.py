@@ -14,7 +14,6 @@ from snapviz.ui.charts import series
 from snapviz.ui.widgets import bound, literal
 
 PREFILTERS = ("0", "1", "k")
-
 VALUES = {
     "nodes": (10, 20, 25, 30, 50, 75, 100, 150, 200, 250, 300, 500, 1000),
     "degree": (2, 3, 4, 5, 6),
@@ -49,7 +48,7 @@ def describe_methods() -> None:
     lines.append(
         "- `snap(0)+pc` and the like: SNAP prunes up to that order, and the baseline gets the survivors."
     )
-    st.markdown("\n".join(lines))
+    st.expander("What the methods are").markdown("\n".join(lines))
 
 
 @dataclass(frozen=True)
@@ -94,19 +93,15 @@ class Plan:
         return shlex.join(words)
 
 
-def _along(axis: str, **choices: Any) -> Plan:
-    return replace(Plan(axis, USUAL_VALUES[axis]), **choices)
-
-
 READY_MADE = {
-    "Perfect tests": _along(
-        "nodes", values=(25, 50, 100), test="oracle", related=False, methods=default_methods(oracle=True)
+    "Perfect tests": Plan("nodes", (25, 50, 100), default_methods(oracle=True), "oracle", related=False),
+    "Tests on samples": Plan(),
+    "Denser graphs": Plan().changed(axis="degree"),
+    "More rows": Plan().changed(axis="rows"),
+    "Choice of k": Plan(
+        "k", USUAL_VALUES["k"], ("snap", "snap+audit", "pc", "snap(k)+pc", "snap(k)+mb-by-mb")
     ),
-    "Tests on samples": _along("nodes"),
-    "Denser graphs": _along("degree"),
-    "More rows": _along("rows"),
-    "Choice of k": _along("k", methods=("snap", "snap+audit", "pc", "snap(k)+pc", "snap(k)+mb-by-mb")),
-    "Categories": _along("nodes", values=(10, 25, 50), test="chi2"),
-    "Kernel test": _along("nodes", values=(10, 20, 30), test="kernel", seeds=5),
-    "MAGIC-NIAB": _along("rows", values=(300, 1000, 3000, 10_000), network="magic-niab"),
+    "Categories": Plan("nodes", (10, 25, 50), test="chi2"),
+    "Kernel test": Plan("nodes", (10, 20, 30), test="kernel", seeds=5),
+    "MAGIC-NIAB": Plan("rows", (300, 1000, 3000, 10_000), network="magic-niab"),
 }

@@ -9,7 +9,7 @@ import streamlit as st
 from snapviz.api.opening import DemoChoice
 from snapviz.data.simulate import LinearModel
 from snapviz.effects.rows import EffectRow
-from snapviz.experiments import tables as readable
+from snapviz.experiments import tables
 from snapviz.experiments.comparison import compare
 from snapviz.experiments.methods import default_methods
 from snapviz.experiments.trial import SideBySide
@@ -48,20 +48,16 @@ def _true_effect(workspace: Workspace, row: EffectRow) -> float | None:
 def _draw(index: int | None, truth: float | None, result: SideBySide, draft: int) -> None:
     if result.trials:
         _show_charts(result, index, truth, draft)
-    if not draft:
-        _show_details(result)
-
-
-def _show_details(result: SideBySide) -> None:
+    if draft:
+        return
     show_warnings(result.notices)
     if result.trials:
         effects, costs, survivors = st.tabs(["Effects", "Tests and time", "Variables kept"])
-        effects.dataframe(readable.answers(result), hide_index=True)
-        costs.dataframe(readable.costs(result), hide_index=True)
+        effects.dataframe(tables.answers(result), hide_index=True)
+        costs.dataframe(tables.costs(result), hide_index=True)
         kept = [(name, listed(names, most=200)) for name in result.trials if (names := result.kept(name))]
         survivors.dataframe([{"Method": name, "Kept": names} for name, names in kept], hide_index=True)
-    with st.expander("What the methods are"):
-        describe_methods()
+    describe_methods()
 
 
 def _show_charts(result: SideBySide, index: int | None, truth: float | None, draft: int) -> None:

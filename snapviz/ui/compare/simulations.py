@@ -1,6 +1,5 @@
 """The paper's experiments, computed as they are watched, and its Table 2 beside ours."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from plotly.colors import hex_to_rgb
 
-from snapviz.experiments import tables as readable
+from snapviz.experiments import tables
 from snapviz.experiments.comparison import Experiment, compare
 from snapviz.experiments.papers import PAPER_GRAPHS, WHY_LOWER, table_two, verdict
 from snapviz.experiments.simulation import AXES, MEASURES, NETWORKS, TESTS
@@ -45,35 +44,30 @@ def show_simulations() -> None:
     show_as_it_comes("experiment", plan, partial(compare, **plan.arguments()), partial(_draw, plan))
 
 
-def _show_details(result: Experiment, plan: Plan) -> None:
-    show_warnings(result.notices)
-    with st.expander("The numbers, and the command that gives them"):
-        st.dataframe(readable.experiment(result), hide_index=True)
-        st.code(plan.command(), "bash", wrap_lines=True)
-        trials = result.trials.drop(columns=["point", "place"])
-        download("Every trial (CSV)", lambda: to_csv(trials), "trials.csv", "text/csv")
-    with st.expander("What the methods are"):
-        describe_methods()
-
-
 def _draw(plan: Plan, result: Experiment, draft: int) -> None:
     summary = result.summary
-    st.markdown(_reading(result, plan))
+    st.markdown(_last_point(summary, plan))
     alt = f"Tests, time and accuracy of each method, against {AXES[plan.axis]}"
-    show_chart(band_charts(summary, plan.axis), alt, 560, f"experiment-{draft}")
+    show_chart(_band_charts(summary, plan.axis), alt, 560, f"experiment-{draft}")
     problems = counted(result.trials.seed.nunique(), "problem")
     st.caption(
         f"Simulated, with four targets. Lines are means over {problems} "
         "at each point, and bands are ± one standard error. Lines that agree lie on top of each other. "
         "MB-by-MB looks only next to the targets, so it has no line in the lower charts."
     )
-    if not draft:
-        _show_details(result, plan)
+    if draft:
+        return
+    show_warnings(result.notices)
+    with st.expander("The numbers, and the command that gives them"):
+        st.dataframe(tables.experiment(result), hide_index=True)
+        st.code(plan.command(), "bash", wrap_lines=True)
+        trials = result.trials.drop(columns=["point", "place"])
+        download("Every trial (CSV)", lambda: to_csv(trials), "trials.csv", "text/csv")
+    describe_methods()
 
 
-def _reading(result: Experiment, plan: Plan) -> str:
+def _last_point(summary: pd.DataFrame, plan: Plan) -> str:
     """Say what the last point of the charts shows."""
-    summary = result.summary
     value = summary[plan.axis].max()
     last = summary[summary[plan.axis] == value].dropna(subset="error").set_index("method")
     if last.empty:
@@ -92,16 +86,13 @@ def _reading(result: Experiment, plan: Plan) -> str:
 
 
 def _show_controls(plan: Plan) -> None:
-    def setter(field: str) -> Callable[[Any], None]:
-        def store(value: Any) -> None:
-            chosen = tuple(value) if isinstance(value, list) else value
-            st.session_state.plan = st.session_state.plan.changed(**{field: chosen})
-
-        return store
+    def store(field: str, value: Any) -> None:
+        chosen = tuple(value) if isinstance(value, list) else value
+        st.session_state.plan = st.session_state.plan.changed(**{field: chosen})
 
     def select(label: str, field: str, names: dict[Any, str], **options: Any) -> None:
         choices = {"options": list(names), "format_func": names.get, "key": f"plan-{field}"}
-        bound(st.selectbox, label, getattr(plan, field), setter(field), **choices | options)
+        bound(st.selectbox, label, getattr(plan, field), partial(store, field), **choices | options)
 
     bound(
         st.pills,
@@ -116,26 +107,19 @@ def _show_controls(plan: Plan) -> None:
         select("Test", "test", TEST_NAMES, width=130)
         related = "Random targets seldom affect each other, so answering “no effect” every time scores well."
         select("Targets", "related", TARGET_NAMES, width=160, help=related)
-        choose_methods(plan.methods, setter("methods"), "plan-methods")
+        choose_methods(plan.methods, partial(store, "methods"), "plan-methods")
         with st.popover("More", icon=":material/tune:"):
             select("Graph", "network", NETWORK_NAMES)
             for axis in plan.axes:
                 if axis == plan.axis:
-                    key = f"plan-values-{axis}"
-                    bound(
-                        st.multiselect,
-                        AXES[axis],
-                        list(plan.values),
-                        setter("values"),
-                        options=VALUES[axis],
-                        key=key,
-                    )
+                    choices = {"options": VALUES[axis], "key": f"plan-values-{axis}"}
+                    bound(st.multiselect, AXES[axis], list(plan.values), partial(store, "values"), **choices)
                 else:
                     select(AXES[axis], axis, {value: f"{value:,}" for value in VALUES[axis]})
             select("Problems at each point", "seeds", {seeds: str(seeds) for seeds in SEEDS})
 
 
-def band_charts(summary: pd.DataFrame, axis: str) -> go.Figure:
+def _band_charts(summary: pd.DataFrame, axis: str) -> go.Figure:
     """The figure is built in one call: it is redrawn while the workers hold the interpreter."""
     styles, traces, titles = looks(summary.method.unique().tolist()), [], []
     layout: dict[str, Any] = {
@@ -200,14 +184,16 @@ def show_table_two() -> None:
         return
     left, right = st.columns([2, 3], gap="large")
     with left:
-        show_chart(_chart(frame), "Possible ancestors against variables, in the paper and here", 340)
+        show_chart(
+            _table_two_chart(frame), "Possible ancestors against variables, in the paper and here", 340
+        )
     with right:
-        st.dataframe(readable.beside_the_paper(frame), hide_index=True)
+        st.dataframe(tables.beside_the_paper(frame), hide_index=True)
         st.markdown(f"**{verdict(frame)}** {WHY_LOWER}")
         st.caption("The overestimate is |T|(|V|+1)/(|T|+1). Bars are ± two standard errors.")
 
 
-def _chart(frame: pd.DataFrame) -> go.Figure:
+def _table_two_chart(frame: pd.DataFrame) -> go.Figure:
     figure = new_chart("Variables", "Possible ancestors, with the targets")
     for index, column in enumerate(("paper", "ours")):
         bars = {"array": 2 * frame[f"{column}_sd"] / PAPER_GRAPHS**0.5, "thickness": 1.5}

@@ -1,6 +1,7 @@
 """Draw a true graph, and watch SNAP look for it."""
 
 import time
+from typing import Any
 
 import streamlit as st
 
@@ -19,6 +20,8 @@ from snapviz.words import number
 
 EDITOR_HEIGHT, TEXT_HEIGHT, PLAYER_HEIGHT = 370, 170, 500
 FIRST_ROWS = 1000
+ROWS_INPUT = {"min_value": MIN_ROWS, "max_value": MOST_ROWS, "step": 100, "width": 140}
+SEED_INPUT = {"min_value": 0, "max_value": LARGEST_WIDGET_NUMBER, "width": 130}
 ECHO_SECONDS = 3
 ORACLE, SAMPLE = "Oracle", "Sample"
 
@@ -84,6 +87,13 @@ def _show_editors(sketch: Sketch) -> None:
 
 def _show_settings(sketch: Sketch) -> None:
     example = sketch.example
+
+    def setting(widget: Any, label: str, field: str, if_blank: int | None = None, **options: Any) -> None:
+        def store(value: Any) -> None:
+            sketch.change(**{field: if_blank if value is None else value})
+
+        bound(widget, label, getattr(example, field), store, key=f"drawing-{field}", **options)
+
     bound(
         st.multiselect,
         "Targets",
@@ -116,33 +126,9 @@ def _show_settings(sketch: Sketch) -> None:
         )
     if example.rows:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _show_sample(sketch)
-
-
-def _show_sample(sketch: Sketch) -> None:
-    example = sketch.example
-    bound(
-        st.number_input,
-        "Rows",
-        example.rows,
-        lambda rows: sketch.change(rows=rows or FIRST_ROWS),
-        key="drawing-rows",
-        min_value=MIN_ROWS,
-        max_value=MOST_ROWS,
-        step=100,
-        width=140,
-    )
-    bound(
-        st.number_input,
-        "Sample number",
-        example.seed,
-        lambda seed: sketch.change(seed=seed or 0),
-        key="drawing-seed",
-        min_value=0,
-        max_value=LARGEST_WIDGET_NUMBER,
-        width=130,
-    )
-    bound(st.toggle, "Audit", example.audit, lambda on: sketch.change(audit=on), key="drawing-audit")
+            setting(st.number_input, "Rows", "rows", FIRST_ROWS, **ROWS_INPUT)
+            setting(st.number_input, "Sample number", "seed", 0, **SEED_INPUT)
+            setting(st.toggle, "Audit", "audit")
 
 
 def _show_effects(example: Example, run: Run) -> None:
