@@ -61,7 +61,7 @@ def _show_data(workspace: Workspace) -> None:
         key="upload",
         on_change=_take_upload,
         args=(workspace,),
-        help="CSV or other delimited text, Excel, Parquet, Stata, or a .snapviz file. "
+        help="CSV or other delimited text, Excel, Parquet, Stata, SPSS, SAS, R, or a .snapviz file. "
         "It stays in the memory of the computer that runs snapviz, and only this browser tab sees it.",
     )
 

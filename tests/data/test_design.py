@@ -123,7 +123,7 @@ def test_a_date_is_counted_in_days(form):
     [
         (np.arange(ROWS) / 200, []),
         (3.0 * (DAYS.weekday > 4), ["weekday"]),
-        (2 * np.sin(2 * np.pi * DAYS.dayofyear / 365), ["yearly cosine", "yearly sine"]),
+        (2 * np.sin(2 * np.pi * DAYS.day_of_year / 365), ["yearly cosine", "yearly sine"]),
         (4.0 * (DAYS.month == 12), ["month", "yearly cosine", "yearly sine"]),
     ],
 )
@@ -135,6 +135,10 @@ def test_a_date_confounds_by_trend_or_season(push, made):
     assert set(known.tiers[0]) == set(known.exogenous) == {"z", *table.made_from}
     assert_right(frame)
     assert "z" not in read(frame, ["x", "z"]).exogenous
+
+
+def test_a_spreadsheet_s_count_of_days_is_a_date():
+    assert "since 2024-01-31" in read(simulated().assign(date=45322 + np.arange(ROWS))).notices[0]
 
 
 def test_only_the_earliest_date_is_caused_by_nothing():
@@ -190,9 +194,10 @@ def test_values_below_a_limit(below):
     assert not read(frame, ["z", "y"]).made_from
 
 
-def test_no_answer_is_a_level_except_in_a_target():
-    frame = simulated().assign(z=np.resize(["Yes", "No", "don't know", "No"], ROWS))
-    assert read(frame).levels[-1] == ("no", "yes", "don't know")
+@pytest.mark.parametrize("neither", ["don't know", "n/a"])
+def test_no_answer_is_a_level_except_in_a_target(neither):
+    frame = simulated().assign(z=np.resize(["Yes", "No", neither, "No"], ROWS))
+    assert read(frame).levels[-1] == ("no", "yes", neither)
     table = read(frame, ["z", "y"])
     assert (table.levels[-1], table.rows) == (("no", "yes"), 750)
 

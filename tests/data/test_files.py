@@ -66,6 +66,10 @@ def test_an_encoding_is_named_and_can_be_set(name, encoding):
         table_of(raw, encoding="utf-8")
 
 
+def test_utf_8_with_odd_symbols_is_not_taken_for_a_code_page():
+    assert_is_frame(table_of(CSV.replace("-", "−")))
+
+
 def test_a_separator_can_be_set():
     assert_is_frame(table_of(FRAME.to_csv(sep="^", index=False), separator="^"))
 

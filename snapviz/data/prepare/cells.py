@@ -263,16 +263,17 @@ class _Distinct:
         folded, no, yes = self._sides()
         levels = [min(zip(-self.counts[side], folded[side], strict=True))[1] for side in (no, yes)]
         values = np.where(yes | no, yes, np.nan)
-        others = (
-            ~yes & ~no & (self.texts != "" if self.wanted == CATEGORICAL else self.present & ~self.answered)
-        )
+        others = ~yes & ~no & (self.texts != "")
         if self.wanted != CATEGORICAL:
+            gaps = [text in self.gap_words or text == "NA" for text in self.texts]
+            others &= ~(self.answered | spelt_as(NO_VALUE, self.texts) | gaps)
             others &= self.counts[others].sum() > self.counts.sum() / 20
             self._tell_strays(self.answered & ~yes & ~no, "yes or no")
-        unanswered = sorted(set(folded[others]))
+        unanswered = tuple(sorted(set(folded[others])))
         values[others] = [2 + unanswered.index(text) for text in folded[others]]
-        gaps = () if self.wanted else tuple(unanswered)
-        return Cells(values, (*levels, *unanswered), unanswered=gaps, notices=self.notices)
+        return Cells(
+            values, (*levels, *unanswered), unanswered=() if self.wanted else unanswered, notices=self.notices
+        )
 
     def _levels_present(self) -> np.ndarray:
         """NA is also North America, and - a grade. They are gaps only if the file's numbers have them too."""

@@ -34,8 +34,6 @@ def find_codes(values: np.ndarray, candidates: Mapping[int, str], others: Sequen
     usual = scores_of(values[sample[:, None], others])
     for position, words in candidates.items():
         column, scores, named = values[sample, position], usual, bool(GROUPS.search(words))
-        if not named and thins_out(column[~np.isnan(column)]):
-            continue
         if len(sample) < len(values) and len(np.unique(column)) > SAMPLE_ROWS / 10:
             # Among thousands of groups, a random sample would hold one row of each.
             rows = np.argpartition(values[:, position], SAMPLE_ROWS)[:SAMPLE_ROWS]
@@ -67,13 +65,18 @@ def _jumps(column: np.ndarray, scores: np.ndarray, own: int, named_like_groups: 
     means = np.add.reduceat(scores, starts) / counts[:, None]
     between, spare = counts @ means**2, len(order) - len(levels)
     noise = np.maximum(np.einsum("ij,ij->j", scores, scores) - between, 0) / spare
+    like_an_amount = not named_like_groups and thins_out(column[order])
     if len(levels) > _FEW and not named_like_groups:
         # Von Neumann's ratio, less noise: 1 if neighbours are no more alike than any two, else near 0.
         pairs, chance = 1 / (1 / counts[1:] + 1 / counts[:-1]), (len(levels) - 1) * noise
         steps = (pairs @ np.diff(means, axis=0) ** 2 - chance) / (2 * pairs.sum())
         spread = (between - chance) / len(order)
         related = _beyond_chance(between, len(levels) - 1, noise, spare)
-        return bool(steps[related].sum() > 0.5 * spread[related].sum())
+        # Codes that were given out in order of size thin out too, but a confounder makes two columns jump.
+        glaring = (steps[related & (noise > 1e-6)] > 0.25).sum() > 1 and np.ptp(levels) < 1.5 * len(levels)
+        return bool(steps[related].sum() > 0.5 * spread[related].sum() and (glaring or not like_an_amount))
+    if like_an_amount:
+        return False
     degree, least = (1, 0.0) if named_like_groups else (1, 0.1) if len(levels) <= 4 else (2, 0.05)
     roots = np.sqrt(counts)[:, None]
     curve = np.linalg.qr(np.vander((levels - levels.mean()) / levels.std(), degree + 1, True) * roots)[0]

@@ -23,7 +23,10 @@ _UNIT = re.compile(
     r"(subject|participant|patient|person|respondent|student|customer|user|household|family|firm|company"
     r"|store|school|village|county|cluster|psu)( (no|nr|num|number|code))?"
 )
-_SERIAL = re.compile(r"(.* )?(no|nr|num|number|code|key)|index|idx|row.*|obs|record|case")
+_SERIAL = re.compile(
+    r"((serial|record|case|line|order|invoice|account|sample|study|s[lr]?) )?(no|nr|num|number|code|key)"
+    r"|index|idx|row.*|obs|record|case"
+)
 _COUNTER = re.compile(r"|[a-z]{1,2}( 1)?|1|(column|var|level) [01]|serial|run|sample|item|entry")
 _RANK = re.compile(r".*(rank|position|place|percentile|\bage\b|\b(year|month|week|day)s\b).*")
 

@@ -105,6 +105,8 @@ def _is_gap(
     if odd == [0] and not misfit:
         return False
     coded, negative = _CODES.issuperset(odd), max(odd) < 0 <= rest.min()
+    # A few scattered values, such as fares, may act in any order, so a misfit among them proves little.
+    misfit = misfit and len(np.unique(rest)) > min(19, np.ptp(rest))
     customary = coded and (negative or ((misfit or max(odd) < 0) and min(map(abs, odd)) > 100))
     texts = [cell_text(float(value)) for value in odd]
     what = f"'{name}' holds {listed(texts)} in {counted(len(written), 'row')}, far from its other values"
@@ -118,7 +120,7 @@ def _is_gap(
     ]
     if coded and misfit:
         choices.reverse()
-    if coded and starts_after_zero(rest):
+    if coded and misfit and starts_after_zero(rest):
         none = max(texts, key=lambda text: np.count_nonzero(written == float(text)))
         gaps = {name: others} if (others := set(texts) - {none}) else {}
         label = f"{none} means zero" + ", the rest missing" * bool(gaps)

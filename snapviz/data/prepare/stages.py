@@ -194,9 +194,13 @@ def _enter(columns: Columns, position: int, cells: Cells) -> list[Made]:
 
 
 def _read_digits_as_dates(columns: Columns, position: int) -> None:
-    """As in 20240131."""
+    """As in 20240131, or in 45322, which is a spreadsheet's count of days."""
     column = columns.values[:, position]
-    if 18_000_000 < np.fmin.reduce(column) <= np.fmax.reduce(column) < 22_000_000:
+    low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+    if 25_569 < low <= high < 60_000:
+        column -= 25_569
+        columns.dates.add(columns.names[position])
+    elif 18_000_000 < low <= high < 22_000_000:
         days = days_of(
             pd.to_datetime(pd.Series(column).map("{:.0f}".format), format="%Y%m%d", errors="coerce")
         )

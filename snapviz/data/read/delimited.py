@@ -123,7 +123,9 @@ def _sniffed(content: bytes, separator: str | None) -> tuple[str, str, str]:
 def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     """Return the text, and the encoding that it was in."""
     if encoding is None:
-        found = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        fitting = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"])
+        # Text is hardly ever valid UTF-8 by chance, however odd its symbols.
+        found = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
         if found is None:
             raise SnapvizError(
                 "It is not UTF-8, UTF-16 or Western European text, nor another known format. "
