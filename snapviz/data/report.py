@@ -38,4 +38,9 @@ def column_report(table: Table) -> pd.DataFrame:
 
 def suggested_logs(table: Table) -> list[str]:
     """Return the continuous columns with a long right tail that a logarithm would mostly remove."""
-    return [name for name in table.names if name not in table.logged and table.is_skewed(name)]
+    skipped = {
+        *table.logged,
+        *table.made_from,
+        *(origin.columns.dates if (origin := origin_of(table)) else ()),
+    }
+    return [name for name in table.names if name not in skipped and table.is_skewed(name)]

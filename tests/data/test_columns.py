@@ -99,6 +99,7 @@ def test_small_codes_are_categories_only_if_the_whole_table_is():
     [
         ("x", [0.1], "never varies"),
         ("x", [None], "empty"),
+        ("x", pd.Categorical([None] * ROWS), "empty"),
         ("x", [f"P{i}" for i in range(ROWS)], "identifier"),
         ("x", [f"felt well on day {i}" for i in range(ROWS)], "free text"),
         ("x", [f"town {i}" for i in range(60)], "60 groups"),

@@ -90,6 +90,8 @@ def read_cells(column: pd.Series, name: str, options: ReadOptions, gap_words: fr
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
         raise Unusable("it holds lists or other nested values") from None
+    if not len(found):
+        raise Unusable("it is empty")
     if wanted is None and len(found) > _SAMPLE_CELLS and not repeats(len(found), len(column)):
         # A sample is enough to tell identifiers and free text, which are slow to read whole.
         sample = found[:: len(found) // _SAMPLE_CELLS].tolist()

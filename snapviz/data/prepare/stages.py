@@ -239,6 +239,8 @@ def _take_logs(columns: Columns) -> None:
         position = columns.names.index(name)
         column = columns.values[:, position]
         low = np.nanmin(column)
+        if name in columns.dates:
+            raise SnapvizError(f"Cannot take the logarithm of '{name}': it holds dates. Leave it as it is.")
         if columns.levels[position] or low < 0:
             holds = "categories" if columns.levels[position] else f"negative values such as {low:g}"
             raise SnapvizError(f"Cannot take the logarithm of '{name}': it holds {holds}. Leave it as it is.")
