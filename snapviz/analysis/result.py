@@ -135,4 +135,4 @@ def check_model(run: Result, *, progress: Report | None = None, cancel: Event | 
     check_run(run, "check a model")
     if run.table is None:
         raise SnapvizError("The oracle uses no rows, so there is nothing to check against. Run on a table.")
-    return check_graph(run.table, run.graph, run.test, run.settings.targets, Progress(progress, cancel))
+    return check_graph(run.table, run.graph, run.trace, Progress(progress, cancel))

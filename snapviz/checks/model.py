@@ -1,26 +1,23 @@
 """Do the data agree with the graph? Test the independences that it implies, and look for curves."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
 
 from snapviz.data.table import Table
+from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
-from snapviz.independence.base import IndependenceTest
 from snapviz.progress import Progress
-from snapviz.stats.least_squares import ROUNDING, regress, slopes_among
+from snapviz.search.audit.curves import FAR, LEVEL, find_bends
+from snapviz.search.audit.dag_search import background
+from snapviz.search.audit.residuals import Residuals, all_bends, nearest_first
+from snapviz.trace.record import Trace
 from snapviz.words import counted, listed, p_text
 
-LEVEL = 0.01  # the chance of a false alarm on a right graph, for each of the two checks
-MOST_TESTS, BUDGET = 20_000, 5_000_000  # the budget is in Fisher-z tests
-
-FAR = 0.03  # of the variance that a straight line leaves, which a curve must explain to be worth a warning
-MOST_ROWS = 10_000
-MOST_NODES = 100  # in a larger graph, pairs without an edge are tried only if one is a target
+STAGE = "Testing what the graph implies"
+MOST_NODES = 150  # whose claims are tested, the nearest to the targets first
+MOST_WORK = 5_000_000  # cells that each of the two checks may go through in its tests on rows
 
 
 @dataclass(frozen=True)
@@ -97,7 +94,9 @@ class ModelCheck:
         if self.curves:
             advice.append("Take logarithms of skewed columns, or choose the kernel test, which fits curves.")
         if 0 < self.tested < self.implied:
-            advice.append(f"The other {self.implied - self.tested:,} had too few rows, or were over budget.")
+            advice.append(
+                f"The other {self.implied - self.tested:,} bear on no effect, or lacked rows or budget."
+            )
         if self.passed and self.tested:
             advice.append("Passing is no proof: other graphs, and hidden common causes, may fit as well.")
         return advice
@@ -111,15 +110,15 @@ class ModelCheck:
         return f"<snapviz model check: {self.headline}>"
 
 
-def implied_independences(graph: Graph) -> list[tuple[str, str, tuple[str, ...]]]:
-    """Given its parents, each node is independent of the others before it. All the graph's DAGs agree."""
+def implied_independences(graph: Graph) -> dict[str, list[str]]:
+    """Given its parents in `graph.any_dag()`, each node is independent of these, in all the graph's DAGs."""
     dag = graph.any_dag()
     order = dag.topological_order()
-    claims = []
-    for place, y in enumerate(order):
-        parents = tuple(sorted(dag.parents(y)))
-        claims += [(x, y, parents) for x in order[:place] if not dag.adjacent(x, y)]
-    return claims
+    parents = map(dag.parents, order)
+    return {
+        y: [x for x in order[:place] if x not in given]
+        for place, (y, given) in enumerate(zip(order, parents, strict=True))
+    }
 
 
 def _contradiction_text(item: Contradiction) -> str:
@@ -133,95 +132,56 @@ def _curve_text(curve: Curve) -> str:
     return f"{start}{missed}. It explains {curve.share:.0%} of the variance that a straight line leaves."
 
 
-def find_curves(
-    table: Table, graph: Graph, targets: Sequence[str], level: float, progress: Progress
-) -> tuple[int, list[Curve]]:
-    """Return how many pairs were tried, and those that are far from linear, the most curved first."""
-    if table.rows > MOST_ROWS:
-        table = table.take(np.random.default_rng(0).choice(table.rows, MOST_ROWS, replace=False))
-    dag = graph if graph.flaw else graph.any_dag()
-    continuous = {name for name in graph.nodes if not table.is_categorical(name)}
-    pairs = [
-        (x, y)
-        for y in sorted(continuous)
-        for x in sorted(
-            (continuous - dag.descendants(y) - dag.neighbours(y)) | (continuous & _causes(dag, y))
-        )
-        if len(continuous) <= MOST_NODES or graph.adjacent(x, y) or x in targets or y in targets
+def check_graph(table: Table, graph: Graph, trace: Trace, progress: Progress) -> ModelCheck:
+    """Check the graph on a search's kept variables against the rows, allowing for the curves that it did."""
+    curved, kernel = set(trace.audit.curved if trace.audit else ()), trace.test == "kernel"
+    bending = [name for name in graph.nodes if name in curved or (kernel and not table.is_categorical(name))]
+    residuals = Residuals(table, graph, {name: all_bends(table, name) for name in bending})
+    nodes, earlier = (
+        nearest_first(graph, trace.targets),
+        background(graph.nodes, trace.targets, trace.knowledge),
+    )
+    implied = {} if graph.flaw else implied_independences(graph)
+    claims = {y: _that_matter(y, implied[y], earlier, trace.knowledge) for y in nodes[:MOST_NODES] if implied}
+    tested, contradictions = _test(residuals, claims, progress)
+    responses = [] if kernel else [node for node in nodes if node not in earlier][:MOST_NODES]
+    pairs, bends = find_bends(residuals, responses, FAR, MOST_WORK, progress)
+    curves = [
+        Curve(cause, effect, cause in graph.neighbours(effect), relation.share, relation.p)
+        for cause, effect, relation in sorted(bends, key=lambda bend: -bend.relation.share)
     ]
-    if not pairs:
-        return 0, []
-    splines, found = _Splines(table, graph.nodes), dict[frozenset[str], Curve]()
-    for done, (x, y) in enumerate(pairs):
-        progress.update("Looking for curves", done / len(pairs))
-        others = sorted(dag.parents(y) - {x})
-        share, p = splines.bend(x, y, others)
-        if share >= FAR and y in graph.siblings(x):
-            # With skewed noise, a linear relation looks curved when it is read backwards.
-            back_share, back_p = splines.bend(y, x, others)
-            p = max(p, back_p) if back_share >= FAR else 1.0
-        if share >= FAR and p * len(pairs) < level:
-            curve, pair = Curve(x, y, graph.adjacent(x, y), share, p * len(pairs)), frozenset((x, y))
-            found[pair] = max(found.get(pair, curve), curve, key=lambda curve: curve.share)
-    return len(pairs), sorted(found.values(), key=lambda curve: -curve.share)
+    count = sum(map(len, implied.values()))
+    return ModelCheck(count, tested, tuple(contradictions), pairs, tuple(curves), graph.flaw)
 
 
-def _causes(graph: Graph, node: str) -> frozenset[str]:
-    return graph.parents(node) | graph.siblings(node)
+def _that_matter(y: str, others: list[str], earlier: frozenset[str], knowledge: Knowledge) -> list[str]:
+    """No effect rests on an edge between two columns that come before every target, unless it is banned."""
+    if y not in earlier:
+        return others
+    return [x for x in others if x not in earlier or (knowledge.forbids(x, y) and knowledge.forbids(y, x))]
 
 
-class _Splines:
-    def __init__(self, table: Table, names: Sequence[str]) -> None:
-        blocks = [table.features(name, curved=True) for name in names]
-        ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
-        self._columns = {n: list(range(a, b)) for n, a, b in zip(names, [0, *ends], ends, strict=False)}
-        self._table, self._values = table, np.hstack(blocks)
-        self._products = self._values.T @ self._values / table.rows
+def _test(
+    residuals: Residuals, claims: dict[str, list[str]], progress: Progress
+) -> tuple[int, list[Contradiction]]:
+    """Return the number of claims tested and those that fail, with Bonferroni's correction.
 
-    def bend(self, x: str, y: str, others: Sequence[str]) -> tuple[float, float]:
-        """Return the share that x's curved terms explain of y, beyond the others and a line, and its p."""
-        line, *curved = self._columns[x]
-        base = [line, *(column for name in others for column in self._columns[name])]
-        outcome = self._columns[y][0]
-        if not curved or self._table.rows < 5 * (len(base) + len(curved)):
-            return 0.0, 1.0
-        straight, bent = (
-            1 - self._products[outcome, given] @ slopes_among(self._products, given, outcome)
-            for given in (base, base + curved)
-        )
-        share = float(1 - bent / straight) if straight > ROUNDING else 0.0
-        return share, self._p([x, y, *others], base, [*curved, outcome]) if share >= FAR else 1.0
-
-    def _p(self, names: list[str], base: list[int], rest: list[int]) -> float:
-        """A score test on the observed rows, which unequal variances and outliers do not mislead."""
-        table, values = self._table, self._values
-        if table.observed is not None:
-            values = values[table.observed[:, [table.index(name) for name in names]].all(axis=1)]
-        known = np.column_stack([np.ones(len(values)), values[:, base]])
-        left = regress(known, values[:, rest])[1]
-        scores = left[:, :-1] * left[:, -1:]
-        statistic = scores.sum(axis=0) @ regress(scores, np.ones(len(scores)))[0]
-        return float(chdtrc(scores.shape[1], statistic))
-
-
-def check_graph(
-    table: Table, graph: Graph, test: IndependenceTest, targets: Sequence[str], watch: Progress
-) -> ModelCheck:
-    """Check a graph against the rows, with Bonferroni's correction for the number of tests."""
-    implied = [] if graph.flaw else implied_independences(graph)
-    chosen, most = implied, int(min(MOST_TESTS, BUDGET / test.cost))
-    if len(implied) > most:
-        shuffled = [implied[i] for i in np.random.default_rng(0).permutation(len(implied))]
-        chosen = sorted(shuffled, key=lambda claim: set(claim[:2]).isdisjoint(targets))[:most]
-    results = []
-    for done, claim in enumerate(chosen):
-        watch.update("Testing what the graph implies", done / len(chosen))
-        if not math.isnan(p := test.p(*claim)):
-            results.append((p, claim))
-    failed = [
-        Contradiction(*claim, p * len(results)) for p, claim in sorted(results) if p * len(results) < LEVEL
-    ]
-    pairs, curves = 0, list[Curve]()
-    if test.name != "kernel":
-        pairs, curves = find_curves(table, graph, targets, LEVEL, watch)
-    return ModelCheck(len(implied), len(results), tuple(failed), pairs, tuple(curves), graph.flaw)
+    A claim fails only if the test on rows confirms the rough one.
+    """
+    place, rough = {name: i for i, name in enumerate(residuals.graph.nodes)}, dict[str, np.ndarray]()
+    for done, (y, others) in enumerate(claims.items()):
+        progress.update(STAGE, done / len(claims))
+        if others:
+            rough[y] = residuals.rough_p(y)[[place[x] for x in others]]
+    count = tested = sum(int(np.isfinite(p).sum()) for p in rough.values())
+    failed = []
+    for y, p in rough.items():
+        given = tuple(sorted(residuals.dag.parents(y)))
+        for i in np.argsort(p, kind="stable")[: np.count_nonzero(p * count < LEVEL)]:
+            x, sure = claims[y][i], np.nan
+            if residuals.work < MOST_WORK:
+                sure = residuals.relation(residuals.line(x), residuals.line(y), given).p
+            tested -= bool(np.isnan(sure))
+            if sure * count < LEVEL:
+                failed.append(Contradiction(x, y, given, max(sure, float(p[i])) * count))
+    return tested, sorted(failed, key=lambda item: item.p)

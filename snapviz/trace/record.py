@@ -99,12 +99,13 @@ class Rival:
 
 @dataclass(frozen=True)
 class AuditRecord:
-    score: str  # "linear", "categorical", "mixed" or "non-linear"
+    score: str  # "linear", "categorical", "mixed", "curved", "mixed and curved" or "non-linear"
     penalty: float  # for an edge with one parameter
     rounds: tuple[AuditRound, ...]  # the working set starts as SNAP's survivors and only grows
     support: tuple[Support, ...]  # every edge of the best DAG on the last working set
     rivals: tuple[Rival, ...]
     notices: tuple[Notice, ...]
+    curved: tuple[str, ...] = ()  # the columns that were found to act along curves, which the score follows
 
 
 @dataclass(frozen=True, eq=False)

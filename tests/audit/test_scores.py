@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from snapviz.data.table import Table
-from snapviz.search.audit.scorer import Scorer
+from snapviz.search.audit.residuals import all_bends
+from snapviz.search.audit.scorer import Scorer, level_features
 from snapviz.search.audit.scores import local_score, score_additions, score_parents
 
 ROWS = 600
@@ -14,6 +15,8 @@ LEVELS = {
     "categorical": [2, 3, 2, 4, 3],
     "mixed": [0, 3, 2, 0, 0],
     "non-linear": [0, 0, 2, 0, 0],
+    "curved": [0] * 5,
+    "mixed and curved": [0, 3, 2, 0, 0],
 }
 
 
@@ -25,6 +28,8 @@ def scorer_of(kind):
             values[:, i] = pd.qcut(values[:, i], levels, labels=False)
     names = [list("pqrs"[:levels]) for levels in LEVELS[kind]]
     scorer = Scorer(Table.from_arrays(list("abcde"), values, names), nonlinear=kind == "non-linear")
+    if "curved" in kind:
+        scorer = scorer.with_bends({name: all_bends(scorer.table, name)[:, :2] for name in "ad"})
     assert scorer.name == kind
     return scorer
 
@@ -51,7 +56,7 @@ def test_the_categorical_score_is_the_multinomial_likelihood():
     assert local(scorer, 1, 0, 3) == pytest.approx(2 * np.log(chance).sum() - penalty)
 
 
-@pytest.mark.parametrize("kind", ["linear", "categorical", "mixed"])
+@pytest.mark.parametrize("kind", [kind for kind in LEVELS if kind != "non-linear"])
 @pytest.mark.parametrize(("x", "y", "shared"), [(0, 1, ()), (1, 2, (0,)), (3, 4, (1, 2)), (2, 3, (0, 1))])
 def test_reversing_a_covered_edge_keeps_the_score(kind, x, y, shared):
     scorer = scorer_of(kind)
@@ -71,3 +76,20 @@ def test_trying_all_candidates_at_once_equals_trying_each(kind, node, parents):
     for i in range(len(parents)):
         fewer = local(scorer, node, *parents[:i], *parents[i + 1 :])
         assert gains[i] == pytest.approx(local(scorer, node, *parents) - fewer)
+
+
+def test_a_curved_parent_gains_what_least_squares_on_its_features_does():
+    scorer = scorer_of("curved")
+    values = scorer.table.values
+    design = np.column_stack([np.ones(ROWS), values[:, 0], scorer.bends["a"]])
+    left = np.linalg.lstsq(design, values[:, 2])[1][0] / ROWS
+    gain = -ROWS * np.log(left / values[:, 2].var()) - scorer.edge_penalty - 2 * scorer.parameter_penalty
+    assert local(scorer, 2, 0) - local(scorer, 2) == pytest.approx(gain, abs=0.3)
+
+
+@pytest.mark.parametrize("codes", [[0, 1, 1, 2, 3, 3, 3], [1, 1, 2, 3], [0, 0, 3]])
+def test_a_categorys_features_are_uncorrelated_and_span_the_levels_that_occur(codes):
+    features = level_features(Table.from_arrays("a", np.array(codes)[:, None], ["pqrs"]), "a")
+    used = features[:, features.any(axis=0)]
+    assert used.mean(axis=0) == pytest.approx(0)
+    assert used.T @ used / len(codes) == pytest.approx(np.eye(len(set(codes)) - 1))

@@ -18,7 +18,10 @@ def check(columns, **settings):
 @pytest.mark.parametrize("seed", range(10))
 def test_each_missing_edge_gives_one_true_d_separation(seed):
     dag = random_dag(12, 3, seed)
-    claims = implied_independences(dag.cpdag())
+    graph = dag.cpdag()
+    claims = [
+        (x, y, graph.any_dag().parents(y)) for y, xs in implied_independences(graph).items() for x in xs
+    ]
     assert len(claims) == 66 - len(dag.directed)
     assert all(dag.open_path(*claim) is None for claim in claims)
 
@@ -51,15 +54,18 @@ def test_a_forbidden_true_edge_is_a_contradiction():
 def test_a_curve_is_found_where_the_linear_tests_see_nothing():
     size, noise = np.random.default_rng(0).normal(size=(2, 400))
     x = np.concatenate([size, -size])
-    result = check({"x": x, "y": x**2 + np.tile(noise, 2)})
+    columns = {"x": x, "y": x**2 + np.tile(noise, 2)}
+    assert check(columns).passed
+    result = check(columns, audit=False)
     assert [(curve.cause, curve.effect, curve.adjacent) for curve in result.curves] == [("x", "y", False)]
     assert "no edge between them" in result.findings[0]
 
 
-def test_a_curved_edge_is_found_unless_the_test_allows_for_it():
+def test_a_curved_edge_is_found_unless_the_search_allowed_for_it():
     x, noise = np.random.default_rng(0).normal(size=(2, 1000))
     columns = {"x": x, "y": np.exp(x / 1.5) + noise / 3}
-    assert [curve.adjacent for curve in check(columns).curves] == [True]
+    assert [curve.adjacent for curve in check(columns, audit=False).curves] == [True]
+    assert check(columns).passed
     assert check(columns, test="kernel").passed
 
 
@@ -70,3 +76,35 @@ def test_skewed_or_uneven_noise_is_no_curve(names):
         cause = rng.exponential(size=1000)
         for noise in (rng.exponential(size=1000), rng.normal(size=1000) * (0.2 + cause)):
             assert check(dict(zip(names, (cause, cause + noise), strict=True))).passed
+
+
+def test_a_pruned_confounder_that_acts_along_a_curve_is_named():
+    z, e, f = np.random.default_rng(0).normal(size=(3, 400))
+    z, e, f = np.concatenate([z, -z]), np.tile(e, 2), np.tile(f, 2)
+    result = check({"z": z, "x": z**2 + e, "y": z**2 + f}, audit=False)
+    assert ("z", False) in {(curve.cause, curve.adjacent) for curve in result.curves}
+
+
+def test_independences_are_tested_allowing_for_curves():
+    z, e, f = np.random.default_rng(0).normal(size=(3, 2000))
+    result = check({"z": z, "x": z**2 + e, "y": z**2 + f})
+    assert (result.tested, result.passed) == (1, True)
+
+
+def test_noise_that_grows_in_the_same_rows_is_no_contradiction():
+    apart = snapviz.Knowledge(forbidden=[("x", "y"), ("y", "x")])
+    for seed in range(10):
+        size, e, f = np.random.default_rng(seed).normal(size=(3, 1000))
+        assert not check({"x": np.exp(size) * e, "y": np.exp(size) * f}, knowledge=apart).contradictions
+
+
+@pytest.mark.parametrize("kind", ["continuous", "categorical"])
+def test_before_the_targets_only_a_banned_edge_is_a_claim(kind):
+    a, b, c, e, f = np.random.default_rng(0).normal(size=(5, 1000))
+    columns = {"a": a if kind == "continuous" else a > 0, "b": a + b, "c": c, "x": a + b + c + e}
+    columns["y"] = columns["x"] + columns["a"] + f
+    tiers = [["a", "b", "c"], ["x"], ["y"]]
+    free = check(columns, knowledge=snapviz.Knowledge(tiers))
+    assert (free.passed, free.implied - free.tested) == (True, 2)
+    banned = check(columns, knowledge=snapviz.Knowledge(tiers, no_edges_within=[0]))
+    assert [{item.x, item.y} for item in banned.contradictions] == [{"a", "b"}]

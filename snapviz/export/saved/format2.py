@@ -7,7 +7,7 @@ from snapviz.export.saved.codec import ByName, Maybe
 
 NOTICE = {"kind": str, "columns": format1.NAMES, "text": str, "quotes_cells": bool}
 TABLE = format1.TABLE | {"notices": [NOTICE], "set_aside": ByName(NOTICE)}
-AUDIT = format1.AUDIT | {"notices": [NOTICE]}
+AUDIT = format1.AUDIT | {"notices": [NOTICE], "curved": format1.NAMES}
 RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [format1.ROW]}
 RUN = format1.RUN | {"table": Maybe(TABLE), "result": RESULT, "published": Maybe(RESULT)}
 
@@ -22,6 +22,8 @@ def from_format1(run: dict[str, Any]) -> dict[str, Any]:
     for result in filter(None, (run["result"], run["published"])):
         for part in filter(None, (result["trace"], result["trace"]["audit"])):
             part["notices"] = list(map(_notice, part["notices"]))
+        if audit := result["trace"]["audit"]:
+            audit["curved"] = ()
     return run
 
 

@@ -46,12 +46,17 @@ class DagSearch:
         self._index = {name: i for i, name in enumerate(self.names)}
         self._progress, self._allowance = progress, allowance or Allowance()
         self._background, self._held = background(self.names, targets, knowledge), False
-        self._restart_work = 0
+        self._restart_work, self._temperature = 0, scorer.temperature
         self.cut_short = False  # whether work or room ran out before the search had settled
         required = knowledge.required_matrix(self.names).T
         allowed = ~(knowledge.forbidden_matrix(self.names).T | required | np.eye(len(order), dtype=bool))
         self._memo = make_families(
-            allowed, required, scorer.most_parents, scorer.cost, scorer.table.rows, WINDOW
+            allowed,
+            required,
+            scorer.most_parents,
+            scorer.cost,
+            scorer.table.rows,
+            WINDOW * scorer.temperature,
         )
         columns = np.array([scorer.table.index(name) for name in self.names])
         self._score = scorer.on(columns, self._memo.used[WORK : WORK + 1])
@@ -165,7 +170,7 @@ class DagSearch:
         for rival in np.argsort(best.losses[:count].round(6), kind="stable"):
             changed = np.flatnonzero(best.rivals[rival] != best.state[FAMILY]).tolist()
             families = {self.names[node]: parents[best.rivals[rival, node]] for node in changed}
-            found.append(Rival(float(best.losses[rival]), families))
+            found.append(Rival(float(best.losses[rival]) / self._temperature, families))
         return tuple(found)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from snapviz.data.table import Table
 from snapviz.graph.mixed import Graph
 from snapviz.jit.kernels import running
+from snapviz.search.audit.residuals import all_bends
 from snapviz.search.audit.scorer import Scorer
 from snapviz.search.audit.scores import addition_gains
 from snapviz.trace.record import Trace
@@ -25,6 +26,7 @@ def followers(table: Table, trace: Trace, nodes: Iterable[str]) -> frozenset[str
         return frozenset()
     dag = Graph(working, [(edge.parent, edge.child) for edge in trace.audit.support])
     scorer = Scorer(table, trace.audit.score == "non-linear")
+    scorer = scorer.with_bends({name: all_bends(table, name) for name in trace.audit.curved})
     score, related = scorer.on(), np.zeros(len(table.names), bool)
     with running("small"):
         for node in nodes:

@@ -15,26 +15,22 @@ from snapviz.search.audit.mixed import CACHE_SIZE, MOST_STRATA, PILOT_ROWS, Mixe
 from snapviz.search.audit.regression import RegressionScore
 from snapviz.search.audit.scores import Score
 from snapviz.stats.features import standardised
-from snapviz.stats.least_squares import LeastSquares
 
 MOST_PARENTS = 40
 ROWS_PER_PARENT = 5
+# Where there are curves, the score's model is only near the truth, and its misfit grows with the rows as
+# evidence does. So rivals are weighed as if the rows could never count for more than this many.
+TRUSTED_ROWS = 2000
+MOST_TEMPERATURE = 6.0  # beyond this, a table has more rivals than the search can meet
 
 
 class Scorer:
-    """`bends` gives, for each column that is taken as curved, the features that join its line."""
-
-    def __init__(
-        self,
-        table: Table,
-        nonlinear: bool = False,
-        required_edges: int = 0,
-        bends: Mapping[str, np.ndarray] | None = None,
-    ) -> None:
-        self.table, self.bends = table, dict(bends or {})
+    def __init__(self, table: Table, nonlinear: bool = False, required_edges: int = 0) -> None:
+        self.table = table
+        self.bends: dict[str, np.ndarray] = {}  # for each curved column, the features that join its line
         kind = "mixed" if any(table.levels) else "linear"
-        self._kind = "categorical" if all(table.levels) else "non-linear" if nonlinear else kind
-        self.name = {"linear": "curved", "mixed": "mixed and curved"}[kind] if bends else self._kind
+        self.name = self._kind = "categorical" if all(table.levels) else "non-linear" if nonlinear else kind
+        self._required_edges = required_edges
         self.most_parents = max(1, min(MOST_PARENTS, table.rows // ROWS_PER_PARENT))
         self._room = max(self.most_parents, min(required_edges, len(table.names))) + 3
         # A chance edge gains a χ² with one degree of freedom, and the best of p such gains about 2 ln p.
@@ -42,6 +38,22 @@ class Scorer:
         log_rows, log_columns = math.log(table.rows), math.log(len(table.names))
         self.edge_penalty = max(1.5 * log_rows, 2.6 * log_columns)
         self.parameter_penalty = max(0.5 * log_rows, 2.5)
+
+    def with_bends(self, bends: Mapping[str, np.ndarray]) -> "Scorer":
+        """Return a scorer that follows these curves. A column's features must be uncorrelated."""
+        scorer = Scorer(self.table, self._kind == "non-linear", self._required_edges)
+        vars(scorer).update({key: vars(self)[key] for key in vars(self).keys() & {"_plain", "_packed"}})
+        if bends:
+            scorer.bends, scorer.name = (
+                dict(bends),
+                "curved" if self._kind == "linear" else "mixed and curved",
+            )
+        return scorer
+
+    @property
+    def temperature(self) -> float:
+        """What a rival's loss is divided by, as in a power posterior."""
+        return min(1 + self.table.rows / TRUSTED_ROWS, MOST_TEMPERATURE) if self.bends else 1.0
 
     @property
     def cost(self) -> int:
@@ -151,12 +163,16 @@ class Scorer:
     @cached_property
     def _features(self) -> list[np.ndarray]:
         """Each column's block, as rows × features that are uncorrelated."""
-        blocks = []
-        for name, levels in zip(self.table.names, self.table.levels, strict=True):
-            block = self.table.features(name, self._kind == "non-linear")
-            block = np.hstack([block, self.bends[name]]) if name in self.bends else block
-            blocks.append(_whitened(block) if levels else block)
-        return blocks
+        named = zip(self.table.names, self._plain, strict=True)
+        return [
+            np.hstack([block, self.bends[name]]) if name in self.bends else block for name, block in named
+        ]
+
+    @cached_property
+    def _plain(self) -> list[np.ndarray]:
+        table, curved = self.table, self._kind == "non-linear"
+        named = zip(table.names, table.levels, strict=True)
+        return [level_features(table, n) if levels else table.features(n, curved) for n, levels in named]
 
     @cached_property
     def _widths(self) -> np.ndarray:
@@ -186,9 +202,13 @@ class Scorer:
         return gram[np.ix_(order, order)]
 
 
-def _whitened(block: np.ndarray) -> np.ndarray:
-    """Return uncorrelated features that span the same, and zeros for those that add nothing."""
-    if block.shape[1] == 1:
-        return block
-    whitener = LeastSquares.on(block).whitener
-    return block @ np.pad(whitener, ((0, 0), (0, block.shape[1] - whitener.shape[1])))
+def level_features(table: Table, name: str) -> np.ndarray:
+    """Return uncorrelated features that span a category's levels, and zeros for those that never occur."""
+    codes = table.values[:, table.index(name)].astype(np.intp)
+    count = len(table.levels[table.index(name)] or ())
+    shares = np.bincount(codes, minlength=count) / table.rows
+    # Helmert's contrasts: each level against all before it.
+    earlier, own = np.cumsum(shares)[:-1], shares[1:]
+    contrasts = np.eye(count, count - 1, -1) * earlier - np.triu(np.ones((count, count - 1))) * own
+    spread = np.sqrt(earlier * own * (earlier + own))
+    return (contrasts / np.where(spread > 0, spread, np.inf)).T[:, codes].T
