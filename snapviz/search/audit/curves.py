@@ -9,8 +9,9 @@ from scipy.special import chdtri
 
 from snapviz.data.table import Table
 from snapviz.progress import Progress
-from snapviz.search.audit.residuals import Relation, Residuals, all_bends
-from snapviz.stats.least_squares import ROUNDING
+from snapviz.search.audit.residuals import Relation, Residuals, all_bends, bends_of
+from snapviz.stats.features import standardised
+from snapviz.stats.least_squares import ROUNDING, regress
 
 STAGE = "Looking for curves"
 LEVEL = 0.01  # the chance of finding a curve where all is linear
@@ -20,6 +21,7 @@ POWERS = 3  # the screen tries a column's square, cube and fourth power
 CLIP = 2.5  # in standard deviations, so that a few rows cannot carry a power
 CELLS_AT_ONCE = 2**15
 MOST_MISSES = 2  # for one node. Its fainter suspects are then taken to resemble what was already found
+LASTING = 0.03  # of a curve, which must outlast a line read backwards; error in the slope leaves less
 MOST_BENDS = 3  # for one column. Each raises the price of all its edges
 
 
@@ -113,7 +115,8 @@ def _confirmed(
 ) -> Bend | None:
     """Test a pair. With skewed noise a straight line looks curved when read backwards, which must not count.
 
-    So a curve counts if it follows a directed edge, says more than the line does, or is curved both ways.
+    So a curve counts if it follows a directed edge, if it says more than the line and no line fits the
+    other way, or if neighbours are curved both ways.
     """
     graph, adjacent = residuals.graph, cause in residuals.graph.neighbours(effect)
     given = residuals.dag.parents(effect) - {cause}
@@ -134,13 +137,27 @@ def _confirmed(
         return Bend(cause, effect, forward)
     straight = residuals.relation(residuals.block(effect), residuals.line(cause), given, explaining, observed)
     if forward.share * residuals.line(effect).shape[1] > straight.share:
-        return Bend(cause, effect, forward)
-    if cause not in residuals.dag.parents(effect):
+        lasting = _in_noise(residuals, cause, effect, given, observed)
+        if lasting.p < level and lasting.share > LASTING * forward.share:
+            return Bend(cause, effect, forward)
+    if cause not in graph.siblings(effect):
         return None
     backward = curve(effect, cause)
     if not (backward.p < level and backward.share >= least_share):
         return None
     return Bend(effect, cause, backward) if backward.share > forward.share else Bend(cause, effect, forward)
+
+
+def _in_noise(
+    residuals: Residuals, cause: str, effect: str, given: frozenset[str], observed: Sequence[str]
+) -> Relation:
+    """Test whether bends of `cause` still explain `effect`, once a line in `effect` is taken out of it.
+
+    If `cause` is that line plus independent noise, they do not.
+    """
+    known = np.hstack([np.ones((residuals.rows, 1)), *map(residuals.block, [effect, *sorted(given)])])
+    noise = standardised(regress(known, residuals.line(cause))[1])
+    return residuals.relation(bends_of(noise[:, 0]), residuals.line(effect), given, [noise], observed)
 
 
 def fitted_bends(

@@ -185,9 +185,13 @@ def nearest_first(graph: Graph, targets: Sequence[str]) -> list[str]:
 
 
 def all_bends(table: Table, name: str) -> np.ndarray:
-    """Return uncorrelated terms that span a continuous column's cubic spline, less its line."""
+    """`bends_of` a continuous column."""
     column = table.index(name)
-    line = (table.values[:, column] - table.means[column]) / table.scales[column]
+    return bends_of((table.values[:, column] - table.means[column]) / table.scales[column])
+
+
+def bends_of(line: np.ndarray) -> np.ndarray:
+    """Return uncorrelated terms that, with these standardised values, span a cubic spline of them."""
     knots = np.sort(line)[(np.array(KNOT_QUANTILES) * len(line)).astype(int)]
     terms = np.vstack([line, line, np.maximum(line - knots[:, None], 0)])
     terms[1:] *= terms[1:] * terms[1:]
