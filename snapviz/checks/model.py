@@ -74,7 +74,7 @@ class ModelCheck:
         if self.curves:
             curves = f"{counted(len(self.curves), 'relation is', 'relations are')} far from linear."
             return f"{text} {curves}" if self.flaw or self.contradictions else curves
-        return f"{text} No relation is far from linear." if self.pairs_tried else text
+        return f"{text} No curve was missed." if self.pairs_tried else text
 
     @property
     def findings(self) -> list[str]:

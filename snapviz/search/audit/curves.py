@@ -82,9 +82,9 @@ def screen(
         shares[start : start + step] = (cross**2).sum(axis=0) / len(left)
     shares = np.add.reduceat(shares, np.cumsum(widths) - widths, axis=1).round(5)
     hits = (shares * len(left) > chdtri(POWERS * widths, level)) & (shares > least_share / 2)
-    for place in np.flatnonzero(hits.any(axis=0)):
-        ranked = np.argsort(-shares[:, place], kind="stable")
-        yield nodes[place], [causes[i] for i in ranked[hits[ranked, place]] if causes[i] != nodes[place]]
+    for place, node in enumerate(nodes):
+        if suspects := [i for i in np.flatnonzero(hits[:, place]).tolist() if causes[i] != node]:
+            yield node, [causes[suspects[i]] for i in np.argsort(-shares[suspects, place], kind="stable")]
 
 
 def _powers(table: Table, columns: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:

@@ -107,9 +107,8 @@ class Residuals:
         """Test two blocks given some columns and further blocks, on rows where `observed` have no gap."""
         rows: np.ndarray | slice = slice(None)
         if self.table.observed is not None and observed:
-            rows = self.table.observed[:, [self.table.index(name) for name in observed]][self.chosen].all(
-                axis=1
-            )
+            columns = [self.table.index(name) for name in observed]
+            rows = np.flatnonzero(self.table.observed[:, columns][self.chosen].all(axis=1))
         tested = np.vstack([predictors.T, responses.T])[:, rows]
         room = tested.shape[1] // ROWS_PER_TERM - sum(block.shape[1] for block in (predictors, *besides))
         blocks = [np.ones((self.rows, 1)), *besides, *self._design(sorted(given), room // 2)]
