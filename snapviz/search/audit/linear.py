@@ -61,7 +61,6 @@ def _log_variance(score: LinearScore, node: int, parents: np.ndarray) -> float:
     return log_determinant(score.correlation, family, len(parents), score.work)
 
 
-@tight
 def linear_local(score: LinearScore, node: int, parents: np.ndarray) -> float:
     value = -score.rows * _log_variance(score, node, parents)
     for count in range(len(parents)):
@@ -69,7 +68,6 @@ def linear_local(score: LinearScore, node: int, parents: np.ndarray) -> float:
     return value
 
 
-@tight
 def linear_worth(score: LinearScore, node: int, parents: np.ndarray, worth: np.ndarray) -> None:
     """Read each parent's slope and its precision off one column of the inverse Cholesky factor."""
     size, work = len(parents), score.work
@@ -87,7 +85,6 @@ def linear_worth(score: LinearScore, node: int, parents: np.ndarray, worth: np.n
         worth[i] = score.rows * math.log(1 + explained / left) - _penalty(score, size - 1)
 
 
-@tight
 def linear_additions(
     score: LinearScore, node: int, parents: np.ndarray, floor: float, gains: np.ndarray
 ) -> None:

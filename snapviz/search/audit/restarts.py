@@ -70,27 +70,25 @@ def make_best(ordering: Ordering, targets: np.ndarray) -> Best:
 def search(ordering: Ordering, memo: Families, score: Score, best: Best, task: int, trials: int) -> int:
     """Do `trials` units of the task, and return how many of them raised the best score.
 
-    One kernel does all tasks, so that what they share is compiled once.
+    One kernel does all tasks, so that what they share is compiled once. Each further function between it and
+    the score would have the score compiled again.
     """
-    return _search(
-        by_reference(ordering), by_reference(memo), by_reference(score), by_reference(best), task, trials
-    )
-
-
-@tight
-def _search(ordering: Ordering, memo: Families, score: Score, best: Best, task: int, trials: int) -> int:
+    placing, known, scoring = by_reference(ordering), by_reference(memo), by_reference(score)
+    rank, families, kept = ordering.state[RANK], ordering.state[FAMILY], by_reference(best)
     if task == START:
-        store_required(memo, score)
+        store_required(known, scoring)
     improvements = 0
     for _ in range(trials):
         if task >= KICK:
-            improvements += _trial(ordering, memo, score, best, task == KICK)
+            improvements += _trial(placing, known, scoring, kept, task == KICK)
             continue
-        node = dequeue(ordering)
-        if node >= 0 and task == REFIT:
-            _refit(ordering, memo, score, node)
+        node = dequeue(placing)
+        if node >= 0 and task == REFIT:  # afresh, since a family that has only ever been mended can be stuck
+            fresh = grow_shrink(known, scoring, node, rank, rank[node])
+            if memo.value[fresh] > memo.value[families[node]] + memo.tolerance:
+                families[node] = fresh
         elif node >= 0:
-            improvements += _place(ordering, memo, score, node) > memo.tolerance
+            improvements += _place(placing, known, scoring, node) > memo.tolerance
     return improvements
 
 
@@ -114,15 +112,6 @@ def _trial(ordering: Ordering, memo: Families, score: Score, best: Best, kick: b
         _note(ordering, memo, best, -change)
         _copy(best.state, ordering.state)
     return better
-
-
-@tight
-def _refit(ordering: Ordering, memo: Families, score: Score, node: int) -> None:
-    """Choose the node's parents afresh, since a family that has only ever been mended can be stuck."""
-    rank, families = ordering.state[RANK], ordering.state[FAMILY]
-    fresh = grow_shrink(memo, score, node, rank, rank[node])
-    if memo.value[fresh] > memo.value[families[node]] + memo.tolerance:
-        families[node] = fresh
 
 
 @tight

@@ -12,7 +12,7 @@ from snapviz.search.audit.blocks import MOST_FEATURES, Blocks
 from snapviz.search.audit.categorical import MOST_CELLS, CategoricalScore
 from snapviz.search.audit.linear import LinearScore
 from snapviz.search.audit.mixed import CACHE_SIZE, MOST_STRATA, PILOT_ROWS, MixedScore, Rows
-from snapviz.search.audit.regression import RegressionScore
+from snapviz.search.audit.nonlinear import NonlinearScore
 from snapviz.search.audit.scores import Score
 from snapviz.stats.features import standardised
 
@@ -84,15 +84,16 @@ class Scorer:
                 keys=self._mixed.keys[chosen],
                 work=np.zeros(1, np.int64) if work is None else work,
             )
-        straight, whole = self.name == "linear", self._gram
-        lines = LinearScore(
-            correlation=whole[np.ix_(chosen, chosen)] if straight and columns is not None else whole,
+        if self.name != "linear":
+            return NonlinearScore(self._blocks(chosen), self._gram, self.table.rows)
+        whole = self.table.correlation
+        return LinearScore(
+            correlation=np.ascontiguousarray(whole if columns is None else whole[np.ix_(chosen, chosen)]),
             rows=self.table.rows,
             edge_penalty=self.edge_penalty,
             family=np.empty(self._room, np.int64),
             work=np.empty((self._room, max(self._room, len(chosen)))),
         )
-        return RegressionScore(straight, lines, self._blocks(chosen[:1] if straight else chosen), whole)
 
     def _categorical(self, columns: np.ndarray) -> CategoricalScore:
         packed = self._packed
@@ -190,8 +191,6 @@ class Scorer:
         table = self.table
         if self._kind != "linear":
             return self._standard @ self._standard.T / table.rows
-        if not self.bends:
-            return np.ascontiguousarray(table.correlation)
         bends = np.hstack([self.bends[name] for name in sorted(self.bends)])
         cross = (table.values.T @ bends - np.outer(table.means, bends.sum(axis=0))) / table.scales[:, None]
         gram = np.block(

@@ -6,26 +6,23 @@ from typing import get_args
 import numpy as np
 
 from snapviz.jit.intrinsics import by_reference
-from snapviz.jit.kernels import by_type, kernel, tight
+from snapviz.jit.kernels import by_type, kernel
 from snapviz.search.audit.categorical import CategoricalScore, categorical_additions, categorical_local
+from snapviz.search.audit.linear import LinearScore, linear_additions, linear_local, linear_worth
 from snapviz.search.audit.mixed import MixedScore, mixed_additions, mixed_local
-from snapviz.search.audit.regression import (
-    RegressionScore,
-    regression_additions,
-    regression_local,
-    regression_worth,
-)
+from snapviz.search.audit.nonlinear import NonlinearScore, nonlinear_additions, nonlinear_local
 
 BLANKET, ADDITIONS, WORTH = range(3)
 
-Score = RegressionScore | CategoricalScore | MixedScore
+Score = LinearScore | CategoricalScore | MixedScore | NonlinearScore
 
 
 @by_type(
     {
-        RegressionScore: regression_local,
+        LinearScore: linear_local,
         CategoricalScore: categorical_local,
         MixedScore: mixed_local,
+        NonlinearScore: nonlinear_local,
     }
 )
 def local_score(score: Score, node: int, parents: np.ndarray) -> float:
@@ -34,9 +31,10 @@ def local_score(score: Score, node: int, parents: np.ndarray) -> float:
 
 @by_type(
     {
-        RegressionScore: regression_additions,
+        LinearScore: linear_additions,
         CategoricalScore: categorical_additions,
         MixedScore: mixed_additions,
+        NonlinearScore: nonlinear_additions,
     }
 )
 def score_additions(score: Score, node: int, parents: np.ndarray, floor: float, gains: np.ndarray) -> None:
@@ -55,7 +53,7 @@ def _worth_one_by_one(score: Score, node: int, parents: np.ndarray, worth: np.nd
         parents[i], parents[last] = parents[last], parents[i]
 
 
-@by_type(dict.fromkeys(get_args(Score), _worth_one_by_one) | {RegressionScore: regression_worth})
+@by_type(dict.fromkeys(get_args(Score), _worth_one_by_one) | {LinearScore: linear_worth})
 def score_parents(score: Score, node: int, parents: np.ndarray, worth: np.ndarray) -> None:
     """Fill the start of `worth` with how far the node's score falls without each parent."""
     raise NotImplementedError
@@ -85,21 +83,15 @@ def family_worth(score: Score, node: int, parents: Sequence[int]) -> tuple[float
 @kernel
 def _examine(score: Score, node: int, members: np.ndarray, gains: np.ndarray, task: int) -> float:
     """One kernel does all three tasks, so that what they share is compiled once."""
-    shared = by_reference(score)
-    if task == BLANKET:
-        return float(_select(shared, node, members, gains))
+    shared, size = by_reference(score), 0
     if task == ADDITIONS:
         score_additions(shared, node, members, 0.0, gains)
-    else:
+        return 0.0
+    if task == WORTH:
         score_parents(shared, node, members, gains)
-    return local_score(shared, node, members)
-
-
-@tight
-def _select(score: Score, node: int, members: np.ndarray, gains: np.ndarray) -> int:
-    size = 0
+        return local_score(shared, node, members)
     while size < len(members):
-        score_additions(score, node, members[:size], 0.0, gains)
+        score_additions(shared, node, members[:size], 0.0, gains)
         gains[node] = -np.inf
         for member in members[:size]:
             gains[member] = -np.inf
@@ -112,7 +104,7 @@ def _select(score: Score, node: int, members: np.ndarray, gains: np.ndarray) -> 
         members[size] = best
         size += 1
     while size > 0:
-        score_parents(score, node, members[:size], gains)
+        score_parents(shared, node, members[:size], gains)
         worst = 0
         for i in range(size):
             if gains[i] < gains[worst]:
@@ -121,4 +113,4 @@ def _select(score: Score, node: int, members: np.ndarray, gains: np.ndarray) -> 
             break
         size -= 1
         members[worst] = members[size]
-    return size
+    return float(size)
