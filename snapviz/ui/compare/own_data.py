@@ -6,10 +6,10 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
-from snapviz.api.opening import Dataset, DemoChoice
+from snapviz.api.opening import DemoChoice
 from snapviz.data.simulate import LinearModel
 from snapviz.effects.rows import EffectRow
-from snapviz.experiments import tables as readable
+from snapviz.experiments import tables
 from snapviz.experiments.comparison import compare
 from snapviz.experiments.methods import default_methods
 from snapviz.experiments.trial import SideBySide
@@ -33,14 +33,14 @@ def show_own_data(workspace: Workspace) -> None:
     with st.container(horizontal=True):
         choose_methods(methods, lambda names: st.session_state.update({"own methods": names}), "own-methods")
         index = choose_effect("Effect of", run, width=320)
-    draw = partial(_draw, index, None if index is None else _true_effect(workspace.dataset, run.rows[index]))
+    draw = partial(_draw, index, None if index is None else _true_effect(workspace, run.rows[index]))
     show_as_it_comes("side by side", (run, methods), partial(compare, run, methods), draw)
 
 
-def _true_effect(dataset: Dataset, row: EffectRow) -> float | None:
+def _true_effect(workspace: Workspace, row: EffectRow) -> float | None:
     """Known for a demo drawn from a linear model, unless it is read in some other way."""
-    demo = dataset.source.demo if isinstance(dataset.source, DemoChoice) else None
-    if demo and isinstance(demo.model, LinearModel) and dataset.options == demo.options:
+    demo = workspace.origin.demo if isinstance(workspace.origin, DemoChoice) else None
+    if demo and isinstance(demo.model, LinearModel) and workspace.dataset.options == demo.options:
         return demo.model.effect(row.treatment, row.outcome)
     return None
 
@@ -48,20 +48,16 @@ def _true_effect(dataset: Dataset, row: EffectRow) -> float | None:
 def _draw(index: int | None, truth: float | None, result: SideBySide, draft: int) -> None:
     if result.trials:
         _show_charts(result, index, truth, draft)
-    if not draft:
-        _show_details(result)
-
-
-def _show_details(result: SideBySide) -> None:
+    if draft:
+        return
     show_warnings(result.notices)
     if result.trials:
         effects, costs, survivors = st.tabs(["Effects", "Tests and time", "Variables kept"])
-        effects.dataframe(readable.answers(result), hide_index=True)
-        costs.dataframe(readable.costs(result), hide_index=True)
+        effects.dataframe(tables.answers(result), hide_index=True)
+        costs.dataframe(tables.costs(result), hide_index=True)
         kept = [(name, listed(names, most=200)) for name in result.trials if (names := result.kept(name))]
         survivors.dataframe([{"Method": name, "Kept": names} for name, names in kept], hide_index=True)
-    with st.expander("What the methods are"):
-        describe_methods()
+    describe_methods()
 
 
 def _show_charts(result: SideBySide, index: int | None, truth: float | None, draft: int) -> None:
