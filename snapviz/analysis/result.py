@@ -127,7 +127,7 @@ class Result:
     def checked(self, progress: Progress = SILENT) -> ModelCheck | None:
         """The model check, which is made once. The oracle has no rows to check against."""
         if "_check" not in vars(self) and (table := self.source.searched(self.settings).table):
-            vars(self)["_check"] = check_graph(table, self.graph, self.test, self.settings.targets, progress)
+            vars(self)["_check"] = check_graph(table, self.graph, self.trace, progress)
         return vars(self).get("_check")
 
     def overlap(self, row: EffectRow | None = None) -> Overlap | None:

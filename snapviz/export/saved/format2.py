@@ -13,7 +13,7 @@ GROUPING = {"name": str, "codes": ndarray}
 TIMELINE = {"name": Maybe(str), "steps": ndarray, "series": Maybe(GROUPING), "dependent": bool}
 DESIGN = {"weights": Maybe(ndarray), "groups": [GROUPING], "time": Maybe(TIMELINE)}
 TABLE |= {"made_from": ByName(str), "exogenous": format1.NAMES, "design": DESIGN}
-AUDIT = format1.AUDIT | {"notices": [NOTICE]}
+AUDIT = format1.AUDIT | {"notices": [NOTICE], "curved": format1.NAMES}
 READING = {"supposing": str, "columns": format1.NAMES} | dict.fromkeys(
     ["estimate", "ci_low", "ci_high"], float
 )
@@ -56,6 +56,8 @@ def from_format1(run: dict[str, Any]) -> dict[str, Any]:
             row.update(among="all", model=None, terms=(), rows=None, readings=(), own_interval=())
         for part in filter(None, (result["trace"], result["trace"]["audit"])):
             part["notices"] = list(map(_notice, part["notices"]))
+        if audit := result["trace"]["audit"]:
+            audit["curved"] = ()
     return run
 
 
