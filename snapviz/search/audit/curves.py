@@ -133,7 +133,8 @@ def _confirmed(
     forward = curve(cause, effect)
     if not forward.p < level or forward.share < least_share:
         return None
-    if cause in graph.parents(effect):
+    # A category's chances bend whenever they change much, which the mixed score allows for already.
+    if cause in graph.parents(effect) and not residuals.table.is_categorical(effect):
         return Bend(cause, effect, forward)
     straight = residuals.relation(residuals.block(effect), residuals.line(cause), given, explaining, observed)
     if forward.share * residuals.line(effect).shape[1] > straight.share:
