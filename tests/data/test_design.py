@@ -122,7 +122,7 @@ def test_a_date_is_counted_in_days(form):
     ("push", "made"),
     [
         (np.arange(ROWS) / 200, []),
-        (3.0 * (DAYS.weekday > 4), ["weekday"]),
+        (3.0 * (DAYS.day_of_week > 4), ["weekday"]),
         (2 * np.sin(2 * np.pi * DAYS.day_of_year / 365), ["yearly cosine", "yearly sine"]),
         (4.0 * (DAYS.month == 12), ["month", "yearly cosine", "yearly sine"]),
     ],
@@ -132,7 +132,8 @@ def test_a_date_confounds_by_trend_or_season(push, made):
     table = read(frame)
     assert table.made_from == {f"z ({what})": "z" for what in made}
     known = Source(table).usable(Knowledge([["z"], ["x"]]))
-    assert set(known.tiers[0]) == set(known.exogenous) == {"z", *table.made_from}
+    assert set(known.tiers[0]) == set(table.exogenous) == {"z", *table.made_from}
+    assert all(known.forbids("a", name) and not known.forbids("z", name) for name in table.exogenous)
     assert_right(frame)
     assert "z" not in read(frame, ["x", "z"]).exogenous
 

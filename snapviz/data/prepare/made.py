@@ -28,12 +28,16 @@ def for_made_columns(knowledge: Knowledge, table: Table) -> Knowledge:
     if not table.made_from and not table.exogenous:
         return knowledge
     caused = with_parts((head for _, head in knowledge.required), table)
+    roots = {*with_parts(knowledge.exogenous, table), *table.exogenous}.difference(caused)
+    # The parts of one column depend on each other, so only edges from elsewhere are ruled out.
+    parts = roots.intersection(table.made_from).difference(knowledge.exogenous)
+    inward = [(a, b) for a in table.names for b in parts if table.made_from.get(a, a) != table.made_from[b]]
     placed = {name for tier in knowledge.tiers for name in tier}
     return Knowledge(
         [[*tier, *(set(with_parts(tier, table)) - placed)] for tier in knowledge.tiers],
-        set(_between_parts(knowledge.forbidden, table)).difference(knowledge.required),
+        {*_between_parts(knowledge.forbidden, table), *inward}.difference(knowledge.required),
         knowledge.required,
-        {*with_parts(knowledge.exogenous, table), *table.exogenous}.difference(caused),
+        roots - parts,
         knowledge.no_edges_within,
     )
 

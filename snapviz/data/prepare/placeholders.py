@@ -125,7 +125,7 @@ def _is_gap(
         gaps = {name: others} if (others := set(texts) - {none}) else {}
         label = f"{none} means zero" + ", the rest missing" * bool(gaps)
         choices.append(Reading(label, ReadOptions(zero={name: none}, missing=gaps)))
-    span = f"{cell_text(float(rest.min()))} to {cell_text(float(rest.max()))}"
+    span = f"{rest.min():g} to {rest.max():g}"
     columns.doubts.append(Doubt(name, f"{what} ({span}). What are they?", tuple(choices)))
     return coded and misfit
 
