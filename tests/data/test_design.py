@@ -168,6 +168,17 @@ def test_a_sorted_file_is_no_time_series(key):
     assert read(frame.sort_values(key, kind="stable")).design.time is None
 
 
+@pytest.mark.parametrize(
+    "keys", [["z0", "z2", "y"], ["group", "z0", "y"], ["z2", "z0", "x"], ["x", "z2", "y"]]
+)
+def test_nor_is_one_that_is_sorted_by_several_columns(keys):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(600, 5)), columns=["z0", "z1", "z2", "x", "y"])
+    frame = frame.eval("z1 = z1 + z0\nx = x + z0 + z1\ny = y + x / 2 + z0 + z2").round()
+    frame["group"] = rng.choice(["low", "medium", "high"], 600)
+    assert read(frame.sort_values(keys, ascending=[True, False, True])).design.time is None
+
+
 @pytest.mark.parametrize(("share", "gate"), [(0.3, True), (0.7, True), (0.35, False), (0.7, False)])
 def test_a_blank_that_means_none(share, gate):
     rng = np.random.default_rng(0)

@@ -16,7 +16,7 @@ from snapviz.stats.least_squares import LeastSquares
 
 # If x and y each correlate this much with their last values, a standard error is 4% too small.
 _PERSISTENT = 0.2
-_PAIRS = 2000
+_FEWEST_PAIRS, _PAIRS = 20, 2000
 _MOST_COLUMNS = 200
 
 
@@ -107,7 +107,7 @@ def _is_dependent(columns: Columns, line: Timeline, amounts: list[int]) -> bool:
     rows = np.lexsort(keys)[:_PAIRS] if line.name or line.series else np.arange(min(_PAIRS, len(line.steps)))
     block = columns.values[rows[:, None], amounts]
     follows = np.diff(line.series.codes[rows]) == 0 if line.series else np.ones(len(rows) - 1, bool)
-    if follows.sum() < 20:
+    if follows.sum() < _FEWEST_PAIRS:
         return False
     scores = scores_of(block)
     if unit:
@@ -131,6 +131,24 @@ def _is_dependent(columns: Columns, line: Timeline, amounts: list[int]) -> bool:
     ]
     together = np.hstack([scores[:, chosen], *sorted_by[:5]])
     left = together @ LeastSquares.on(together).precision[:, : len(chosen)]
-    changes = np.diff(block[:, chosen], axis=0)[follows]
-    wanders = (changes > 0).any(axis=0) & (changes < 0).any(axis=0)
+    wanders = ~np.isin(np.take(amounts, chosen), _sort_keys(columns, rows, follows))
     return bool(((persistence(left) > least) & wanders).sum() >= 2)
+
+
+def _sort_keys(columns: Columns, rows: np.ndarray, tied: np.ndarray) -> list[int]:
+    """Return the columns that these rows are sorted by. Each key orders the neighbours `tied` on the last."""
+    usable, keys = columns.usable[:_MOST_COLUMNS], list[int]()
+    cells = columns.values[rows[:, None], usable]
+    changes = np.nan_to_num(np.diff(cells, axis=0))
+    while tied.sum() >= _FEWEST_PAIRS:
+        found = (changes[tied] > 0).any(axis=0) != (changes[tied] < 0).any(axis=0)
+        blocks = np.append(0, np.cumsum(~tied))
+        for at in (at for at, i in enumerate(usable) if columns.levels[i] and changes[tied, at].any()):
+            # Levels may be sorted in any order, so it is enough that none comes back.
+            runs = blocks[-1] + 1 + np.count_nonzero(changes[tied, at])
+            found[at] = len(np.unique(blocks * len(rows) + np.nan_to_num(cells[:, at]))) == runs
+        if not found.any():
+            break
+        keys += np.take(usable, np.flatnonzero(found)).tolist()
+        tied = tied & ~changes[:, found].any(axis=1)
+    return keys
