@@ -72,6 +72,24 @@ def test_a_treatment_given_to_whole_groups_is_judged_by_the_groups():
     assert row.se == pytest.approx(np.sqrt((means.var() / 30).sum()), rel=0.03)
 
 
+def test_a_trial_by_classes_within_schools_is_as_precise_as_a_dummy_for_each_school():
+    rng, ratios = np.random.default_rng(6), []
+    for _ in range(5):
+        room = np.repeat(np.arange(240), 16)
+        years, x, skill = (
+            rng.integers(25, size=240)[room],
+            rng.integers(2, size=240)[room],
+            rng.normal(size=240),
+        )
+        frame = pd.DataFrame({"years": years, "x": x, "y": skill[room] + rng.normal(size=len(room))})
+        left = frame - frame.groupby(room // 3).transform("mean")
+        scores = left.x * (left.y - left.x * (left.x @ left.y) / (left.x @ left.x))
+        error = np.linalg.norm(scores.groupby(room // 3).sum()) / (left.x @ left.x)
+        run = snapviz.ask(frame.assign(school=[f"s{i}" for i in room // 3]), "x", "y", before="years")
+        ratios.append(run.rows[0].se / error)
+    assert np.mean(ratios) < 1.15
+
+
 def series(seed, persistence, effect=0):
     x, y = lfilter([1], [1, -persistence], np.random.default_rng(seed).normal(size=(2, 300)))
     return pd.DataFrame({"x": x, "y": effect * x + y})

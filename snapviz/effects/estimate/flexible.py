@@ -97,6 +97,7 @@ def _fit(table: Table, treatment: str, outcome: str, covariates: list[str], amon
             among,
             problem.weights,
             problem.clusters,
+            straight=len(problem.levels) - len(covariates),  # curves in groups' means would fit single groups
         )
     except NotEstimableError as error:
         given = f", adjusting for {listed(covariates, quote=True)}" if covariates else ""

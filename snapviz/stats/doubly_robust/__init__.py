@@ -75,19 +75,21 @@ def doubly_robust(
     among: Population = "all",
     weights: np.ndarray | None = None,
     clusters: np.ndarray | None = None,
+    straight: int = 0,
 ) -> Effects:
     """Estimate the effect of each of `arms` levels against the first or, if `arms` is 0, of one unit.
 
     `levels` is 0 for a continuous covariate. Cells that were not `observed` must hold draws given the
     rest of their row. The treated are those at any level but the first; a slope ignores `among`.
     Where the population asked about is out of reach, `weighting.among` names another.
+    The last `straight` covariates enter only as lines.
     """
     count = len(treatment)
     outcomes, treatment = np.asarray(outcomes, float).reshape(count, -1), np.asarray(treatment, float)
     covariates = np.asfortranarray(covariates, float).reshape(count, len(levels))
     weights = np.ones(count) if weights is None else weights / np.mean(weights)
     clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
-    dictionary = Dictionary(covariates, levels, treatment, arms)
+    dictionary = Dictionary(covariates, levels, treatment, arms, straight)
     codes = treatment.astype(int) if arms else np.zeros(count, int)
 
     def learn(used: np.ndarray) -> tuple[Selector, list[Model], list[Model]]:

@@ -28,7 +28,7 @@ class Scan:
     """Some rows of the covariates in bins, with the line, steps, hinges and levels as functions of a bin."""
 
     def __init__(self, dictionary: Dictionary, rows: np.ndarray) -> None:
-        self.dictionary, self.rows, self.columns = dictionary, rows, dictionary.varying
+        self.dictionary, self.rows, self.columns = dictionary, rows, dictionary.free
         count, width = len(rows), len(self.columns)
         self.size = size = int(np.clip(count // ROWS_A_BIN, 4, MOST_BINS))
         values = np.array([dictionary.values[j][rows] for j in self.columns]).reshape(width, count)

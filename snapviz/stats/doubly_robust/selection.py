@@ -140,7 +140,7 @@ class Selector:
         return Model(terms, found, grouped, fit.solution, noise)
 
     def _leads(self, target: np.ndarray) -> list[Product]:
-        lines: list[Product] = [(Factor(column),) for column in self.dictionary.varying]
+        lines: list[Product] = [(Factor(column),) for column in self.dictionary.free]
         count = min(MOST_LINE_PARENTS, len(target) // ROWS_A_LINE_PARENT)
         if len(lines) <= count:
             return lines

@@ -45,12 +45,20 @@ class Dictionary:
     candidates: each level has its own term as well.
     """
 
-    def __init__(self, covariates: np.ndarray, levels: Sequence[int], treatment: np.ndarray, arms: int):
+    def __init__(
+        self,
+        covariates: np.ndarray,
+        levels: Sequence[int],
+        treatment: np.ndarray,
+        arms: int,
+        straight: int = 0,
+    ) -> None:
         self.values, self.levels = [*covariates.T, treatment], levels
         self.treatment = len(levels)
         self.means = np.append(covariates.mean(axis=0), treatment.mean())
         self.scales = np.array([column.std() or 1.0 for column in self.values])
         self.varying = np.flatnonzero(np.ptp(covariates, axis=0)).tolist()
+        self.free = [column for column in self.varying if column < len(levels) - straight]  # to bend
         doses = [Factor(self.treatment, "equals", float(arm)) for arm in range(1, arms)]
         self.doses: list[Product] = [(dose,) for dose in doses or [Factor(self.treatment)]]
 
@@ -97,7 +105,7 @@ class Dictionary:
         """
         found, grouped, count = list(found), set(grouped), len(rows)
         terms = dict.fromkeys([*found, *(term for column in sorted(grouped) for term in self.groups(column))])
-        ordered = {j: np.sort(self.values[j][rows]) for j in self.varying if not self.levels[j]}
+        ordered = {j: np.sort(self.values[j][rows]) for j in self.free if not self.levels[j]}
 
         def spline(column: int, pieces: int) -> list[Factor]:
             values = ordered.get(column, np.zeros(1))
