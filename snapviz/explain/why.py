@@ -91,6 +91,8 @@ class Explainer:
                 return f"{node} was kept: {hedge}it is {role}."
             case "kept":
                 return f"{node} was kept, although in the final graph it causes no target."
+            case "brought back" if phase is None:
+                return f"SNAP began without {node}, but the audit brought it in: {hedge}it is {role}."
             case "brought back":
                 return f"SNAP pruned {node}{when}, but the audit brought it back: {hedge}it is {role}."
             case "dropped by the audit":
