@@ -5,7 +5,6 @@ import time
 import webbrowser
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from threading import Thread
 
@@ -23,8 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from streamlit.web.cli import main as streamlit
 
+    import snapviz.analysis.pipeline  # noqa: F401 (now, so that the first page does not wait for it)
+
     port = _free_port(arguments.port)
-    import_module("snapviz.pipeline")  # now, so that the first page does not wait for it
     Thread(target=_announce, args=(port, not arguments.no_browser), daemon=True).start()
     flags = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]
     streamlit(["run", str(script_path()), *flags], standalone_mode=False)
