@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from snapviz.analysis.settings import Question
 from snapviz.analysis.source import Source
 from snapviz.data.demos import DEMOS, Demo, random_demo
 from snapviz.data.options import AUTOMATIC, ReadOptions
@@ -147,7 +148,8 @@ def _open(choice: Choice, options: ReadOptions | None, targets: Iterable[str], p
             if choice.oracle and demo.truth is None:
                 raise SnapvizError(f"The true graph of '{choice.name}' is not known, so it has no oracle.")
             data = demo.truth if choice.oracle and demo.truth else prepare(choice.frame, targets, options)
-            settings = {"targets": demo.targets, "knowledge": demo.knowledge}
+            question = None if demo.question is None else Question(**demo.question)
+            settings = {"targets": demo.targets, "knowledge": demo.knowledge, "question": question}
             return Dataset(Source(data, demo.truth), options, settings)
     if found := _saved_run(choice):
         return Dataset(found.result.source, settings=vars(found.result.settings), saved=found)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ class Demo:
     """A data set and a question to start with: the first target's effect on the second.
 
     `source` is a model, or a file in demo_data/: a network (.json) to sample from, or a table
-    (.csv). Files are read on first use. `rows` and `seed` give a simulated demo's default sample.
+    (.csv or .csv.gz). Files are read on first use. `rows` and `seed` give a simulated demo's default sample.
+    If the first target is known to come first, `question` holds the further arguments of `snapviz.ask`.
     """
 
     title: str
@@ -36,6 +38,7 @@ class Demo:
     options: ReadOptions = AUTOMATIC
     knowledge: Knowledge = field(default_factory=Knowledge)
     edge_list: str | None = None
+    question: dict[str, Any] | None = None
 
     @property
     def simulated(self) -> bool:
@@ -95,6 +98,7 @@ def random_demo(nodes: int = 30, degree: float = 3, seed: int = 0, kind: str = "
 _FROM_PGMPY = "from the bnlearn repository, by way of pgmpy (MIT licence)"
 _PROTEINS = ("Raf", "Mek", "Plcg", "PIP2", "PIP3", "Erk", "Akt", "PKA", "PKC", "P38", "Jnk")
 _BORN_WITH = ("age", "race", "sex")
+_AT_ENROLMENT = ("age", "black", "educ", "hisp", "marr", "nodegree", "re74", "re75")
 _IN_1971 = ("active", "education", "exercise", "ht", "smokeintensity", "smokeyrs", "wt71")
 
 DEMOS: dict[str, Demo] = {
@@ -148,6 +152,27 @@ DEMOS: dict[str, Demo] = {
             types=dict.fromkeys(("active", "education", "exercise"), CATEGORICAL),
         ),
         knowledge=Knowledge(tiers=[_BORN_WITH, _IN_1971, ["qsmk"], ["wt82_71"]]),
+    ),
+    "nsw": Demo(
+        title="Job training trial (NSW)",
+        description="445 American men, of whom 185 were given a supported job by lot (treat). What did it "
+        "do to their earnings in 1978, in dollars (re78)? All other columns were recorded beforehand.",
+        credit="The National Supported Work Demonstration: LaLonde (1986), in the sample of Dehejia and "
+        "Wahba (1999), by way of causaldata (MIT licence).",
+        targets=("treat", "re78"),
+        source="nsw.csv",
+        question={"before": _AT_ENROLMENT, "randomised": True},
+    ),
+    "light-tunnel": Demo(
+        title="Light tunnel",
+        description="Measured in a real device whose wiring is known. Three colours, two polarisers and six "
+        "small LEDs were set at random, and nine sensors were read. No sensor affects another, however "
+        "closely they move together.",
+        credit="Gamella, Peters and Bühlmann (2025), Causal chambers as a real-world physical testbed for "
+        "AI methodology (CC BY 4.0). Cut to the 20 variables that vary.",
+        targets=("red", "ir_3"),
+        source="light-tunnel.csv.gz",
+        edge_list="light-tunnel-edges.csv",
     ),
     "asia": Demo(
         title="Chest clinic (Asia)",
