@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from snapviz.analysis.settings import Settings, checked_settings
+from snapviz.analysis.settings import Question, Settings, checked_settings
 from snapviz.api.opening import DemoChoice
 from snapviz.data.options import ReadOptions
 from snapviz.errors import SnapvizError
@@ -80,6 +80,8 @@ def query_for(workspace: Workspace) -> str | None:
         "read": None if options == choice.demo.options else options,
         "step": workspace.step,
     }
+    if question := settings.question:
+        values |= {"first": True} | {k: v for k, v in vars(question).items() if v != getattr(Question, k)}
     return encoded(demo=choice.name, target=settings.targets, **values)
 
 
@@ -99,6 +101,21 @@ def request_from(query: Query) -> Request:
     settings = {name: read(name, parse) for name, parse in _SETTINGS.items() if name in query}
     if "target" in query:
         settings["targets"] = tuple(dict.fromkeys(query["target"]))
+    if query.keys() & {"target", "first", *vars(Question())}:  # a demo's question is about its own targets
+        settings["question"] = _question_from(query)
     checked_settings(**vars(Settings(choice.demo.targets)) | settings)
     options = read("read", lambda text: ReadOptions.from_dict(json.loads(text)))
     return Request(choice, options, settings, read("step", int))
+
+
+def _question_from(query: Query) -> Question | None:
+    """Any mark implies that the cause came first."""
+    first = read_parameter(query, "first", yes_or_no)
+    if not (query.keys() & vars(Question()) if first is None else first):
+        return None
+    return Question(
+        tuple(query.get("before", ())),
+        tuple(query.get("after", ())),
+        bool(read_parameter(query, "randomised", yes_or_no)),
+        read_parameter(query, "among", str) or "all",
+    )

@@ -26,7 +26,7 @@ ABOUT = "**snapviz** asks what X does to Y in a table whose causal graph is unkn
 # The scripts in pages/, by title in the order shown, with their icons.
 PAGES = {"Data": "table", "Effects": "insights", "Learn": "school", "Compare": "balance"}
 # Left alone when other data is opened, these would go on working, and keep the old table in memory.
-JOBS_ON_DATA = ("published", "sweep", "try", "clean", "model check", "stability", "side by side")
+JOBS_ON_DATA = ("published", "sweep", "try", "clean", "stability", "side by side")
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def current_run(workspace: Workspace) -> Run | None:
     dataset, settings = workspace.dataset, workspace.settings
     run = workspace.runs.get(settings)
     with _slot("running"):
-        if run is None and settings.targets:
+        if run is None and len(settings.targets) > bool(settings.question):  # a question needs both ends
             run = in_background(
                 "run",
                 workspace.key,
@@ -69,9 +69,7 @@ def current_run(workspace: Workspace) -> Run | None:
                 return None
         jobs().drop("run")
         if run is None:
-            st.info(
-                "Choose the targets in the sidebar: a cause, then an outcome.", icon=":material/ads_click:"
-            )
+            st.info("Choose a cause and an outcome in the sidebar.", icon=":material/ads_click:")
         elif dataset is workspace.dataset:  # a later redraw may have moved on meanwhile
             workspace.remember(settings, run)
     return run

@@ -1,14 +1,14 @@
-"""The choices that every page shares: data, targets, k and the rest."""
+"""The choices that every page shares: data, the question, k and the rest."""
 
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from snapviz.analysis.settings import MOST_TARGETS
 from snapviz.api.opening import NODES, RANDOM, ROWS, SEEDS, DemoChoice, Upload
 from snapviz.data.demos import DEMOS
 from snapviz.independence.interface import TESTS, tests_for
+from snapviz.ui.targets import show_targets
 from snapviz.ui.widgets import bound, literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import counted
@@ -22,7 +22,8 @@ LARGEST_WIDGET_NUMBER = 2**53 - 1
 def show_sidebar(workspace: Workspace) -> None:
     with st.sidebar:
         _show_data(workspace)
-        _show_question(workspace)
+        show_targets(workspace)
+        _show_order(workspace)
         with st.expander("More", icon=":material/tune:"):
             _show_more(workspace)
 
@@ -103,19 +104,8 @@ def _show_simulation(workspace: Workspace, choice: DemoChoice) -> None:
     number("Seed of the simulation", "seed", seed, SEEDS)
 
 
-def _show_question(workspace: Workspace) -> None:
+def _show_order(workspace: Workspace) -> None:
     settings = workspace.settings
-    bound(
-        st.multiselect,
-        "Targets",
-        list(settings.targets),
-        lambda names: workspace.change(targets=tuple(names)),
-        options=list(dict.fromkeys([*workspace.dataset.source.choices, *settings.targets])),
-        placeholder="A cause, then an outcome",
-        select_all=False,
-        max_selections=MOST_TARGETS,
-        help="The variables whose effects on each other you want to know.",
-    )
     bound(
         st.segmented_control,
         "Highest order, k",

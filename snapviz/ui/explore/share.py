@@ -3,7 +3,6 @@
 Every name and value in that Python goes through repr, so it stays a value.
 """
 
-import inspect
 from functools import partial
 from pathlib import PurePath
 from pprint import pformat
@@ -11,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-import snapviz
+from snapviz.analysis.settings import Question, Settings
 from snapviz.api.opening import Dataset, DemoChoice
 from snapviz.api.run import Run
 from snapviz.data.options import AUTOMATIC
@@ -78,20 +77,41 @@ def python_for(workspace: Workspace) -> str:
     """Return a script that leaves the run in `run`. An uploaded file is looked for in the working folder."""
     dataset, settings = workspace.dataset, workspace.settings
     imports, setup, data = _data(workspace.origin, dataset)
-    arguments = [data, f"targets={list(settings.targets)!r}", f"k={settings.k!r}"]
-    defaults = inspect.signature(snapviz.run).parameters
-    for name, value in vars(settings).items():
-        if name not in ("targets", "k", "knowledge") and value != defaults[name].default:
-            arguments.append(f"{name}={value!r}")
+    arguments = _differing(settings, Settings(()), "targets", "k", "knowledge", "question")
+    arguments.insert(0, f"k={settings.k!r}")
     if settings.knowledge:
         setup.append(_construction("knowledge", "snapviz.Knowledge", settings.knowledge.to_dict()))
         arguments.append("knowledge=knowledge")
+    reading = []
     if dataset.source.table is not None and dataset.options != AUTOMATIC:
         imports.append("from snapviz.data.options import ReadOptions")
         setup.append(_construction("options", "ReadOptions", dataset.options.to_dict()))
-        arguments.append("options=options")
-    call = f"run = snapviz.run({', '.join(arguments)})"
-    return "\n".join(["import snapviz", *imports, "", *setup, call, "print(run.effects)"])
+        reading.append("options=options")
+    targets, question = settings.targets, settings.question
+    asked = _differing(question, Question()) if question else []
+    if question is None:
+        call = _call("snapviz.run", data, f"targets={list(targets)!r}", *arguments, *reading)
+    elif len(targets) == 2:
+        call = _call("snapviz.ask", data, *map(repr, targets), *asked, *arguments, *reading)
+    else:  # `ask` has no place for further targets
+        imports += [
+            "from snapviz.analysis.settings import Question, Settings",
+            "from snapviz.api.run import run_with",
+        ]
+        setup.append(f"question = {_call('Question', *asked)}")
+        setup.append(f"settings = {_call('Settings', repr(targets), *arguments, 'question=question')}")
+        call = _call("run_with", data, "settings", *reading)
+    return "\n".join(["import snapviz", *imports, "", *setup, f"run = {call}", "print(run.headline)"])
+
+
+def _differing(chosen: object, usual: object, *apart: str) -> list[str]:
+    """Return a keyword argument for each field that is not at its default."""
+    fields = vars(chosen).items()
+    return [f"{k}={value!r}" for k, value in fields if k not in apart and value != getattr(usual, k)]
+
+
+def _call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(arguments)})"
 
 
 def _data(source: Origin, dataset: Dataset) -> tuple[list[str], list[str], str]:
