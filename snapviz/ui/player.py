@@ -1,16 +1,19 @@
 """The player and the still graph as Streamlit components. Stepping happens in the browser alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from snapviz.analysis.result import Result
+from snapviz.analysis.settings import Question, Settings
 from snapviz.graph.mixed import Graph
 from snapviz.player.layout import Pair
 from snapviz.player.payload import payload_of, script, styles
 from snapviz.player.picture import Json, picture
+from snapviz.ui.asking import Statement, came
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,14 @@ def show_player(
     height: int = 660,
     panel: bool = True,
     stop_at: int | None = None,
+    say: Callable[[Callable[[Settings], Statement]], None] | None = None,
 ) -> PlayerState:
     """Show a run, and return the step and selection once stepping has rested.
 
     The player keeps its own place, also over a page switch, and opens each new run on its final picture.
     It goes to `step` when that changes; handing back the step that it returned does nothing.
     It cannot pass `stop_at`, and goes there when that changes. Steps index `payload_of(run).frames`.
+    With `say`, it is a page's main player: it ends with the first screen, and can mark a column's timing.
     """
     payload = payload_of(run)
     memory: _Memory = st.session_state.setdefault(f"{key} memory", _Memory())
@@ -72,9 +77,24 @@ def show_player(
     memory.payload, memory.asked = payload.id, step
 
     more = payload.more_about(memory.state.selection)
-    data = {"id": payload.id, "payload": payload.json, "cue": memory.cue, "more": more}
-    _mount(key, data | {"stopAt": stop_at, "panel": panel, "height": height}, "view")
+    data: Json = {"id": payload.id, "payload": payload.json, "cue": memory.cue, "more": more}
+    data |= {"stopAt": stop_at, "panel": panel, "height": height}
+    if say is None:
+        _mount(key, data, "view")
+    else:
+        data |= {"timing": _timing(run.settings), "fit": True}
+        _mount(key, data, "view", on_mark_change=lambda: say(_marking(st.session_state[key]["mark"])))
     return memory.state
+
+
+def _timing(settings: Settings) -> Json | None:
+    question = settings.question or Question()
+    timing = {"pair": settings.targets[:2], "before": question.before, "after": question.after}
+    return timing if len(settings.targets) > 1 else None
+
+
+def _marking(mark: Json) -> Callable[[Settings], Statement]:
+    return partial(came, pair=tuple(mark["pair"]), names=(mark["name"],), side=mark["side"])
 
 
 def show_graph(
@@ -109,9 +129,9 @@ def show_graph(
     return GraphState(clicked if set(clicked) <= set(graph.nodes) else (), edited)
 
 
-def _mount(key: str, data: Json, *states: str) -> Any:
+def _mount(key: str, data: Json, *states: str, **triggers: Callable[[], None]) -> Any:
     component = st.components.v2.component("snapviz_player", js=script(), css=styles())
-    callbacks: Json = {f"on_{state}_change": lambda: None for state in states}
+    callbacks: Json = {f"on_{state}_change": lambda: None for state in states} | triggers
     # Without a keyed container, an element that appears above the component would reset it.
     with st.container(key=f"{key}-frame"):
         return component(key=key, data=data, default=dict.fromkeys(states), **callbacks)

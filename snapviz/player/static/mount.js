@@ -2,9 +2,10 @@
 
 const mounted = new WeakMap();
 
-export default function mount({ parentElement, data, setStateValue = () => {} }) {
+export default function mount({ parentElement, data, setStateValue = () => {}, setTriggerValue = () => {} }) {
   if (!mounted.has(parentElement)) mounted.set(parentElement, new (data.picture ? StillGraph : Player)(parentElement));
   const view = mounted.get(parentElement);
   view.report = setStateValue;
+  view.trigger = setTriggerValue;
   view.update(data);
 }

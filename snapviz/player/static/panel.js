@@ -14,7 +14,7 @@ function sketchOf(payload, selection, offline) {
 }
 
 class Panel {
-  // `on` holds node(id, event), follow(item), pick() and close().
+  // `on` holds node(id, event), follow(item), pick(), mark({name, side, pair}) and close().
   constructor(on) {
     this.on = on;
     this.search = el("input", { type: "search", placeholder: "Find a variable", "aria-label": "Find a variable" });
@@ -26,6 +26,7 @@ class Panel {
       this.search, this.groups,
       el("p.hint.keys", {}, "← and → step, Space plays and F fills the screen."));
     this.account = el("div.account", { hidden: "" });
+    this.marks = el("div.timing", { role: "group", "aria-label": "When it came" });
     this.code = el("ol.code", { "aria-label": "Pseudocode" });
     this.figures = COUNTERS.map(() => el("b"));
     this.scroller = el("div.panel", { "aria-live": "off" }, this.tray, this.account);
@@ -54,7 +55,7 @@ class Panel {
     const query = this.search.value.trim().toLowerCase();
     const found = [...states.keys()].filter((id) => folded[id].includes(query));
     const chip = (id) => {
-      const role = payload.targets.includes(id) ? "target" : isOut(states[id]) ? "out" : "kept";
+      const role = payload.targets.includes(id) ? "target" : used.has(id) ? "used" : isOut(states[id]) ? "out" : "kept";
       return el(`button.name.${role}`, { onclick: (event) => this.on.node(id, event) }, payload.names[id]);
     };
     const group = (title, ids) => {
@@ -73,7 +74,10 @@ class Panel {
   }
 
   // An account is {title, summary, items}, and each item {text, step, focus, depth}. Null brings the tray back.
-  showAccount(account, offerPair) {
+  // `name` is that of the variable, if the account is of one.
+  showAccount(account, name) {
+    this.name = name;
+    this.offerTiming(this.timing);
     this.tray.hidden = !!account;
     this.account.hidden = !account;
     this.scroller.scrollTop = 0;
@@ -85,9 +89,26 @@ class Panel {
     this.account.replaceChildren(
       el("header", {}, el("h3", {}, account.title), iconButton("close", "Back to all variables", () => this.on.close())),
       el("p", {}, unbroken(account.summary)),
+      this.marks,
       el("div.evidence", {}, this.branch(account.items)),
-      offerPair ? el("button.chip", { onclick: pick, title: "Or shift-click it" }, "History with another variable…") : "",
+      name !== false ? el("button.chip", { onclick: pick, title: "Or shift-click it" }, "History with another variable…") : "",
     );
+  }
+
+  // Timing is {pair, before, after}, from a host that can search again. A second click takes a mark off.
+  offerTiming(timing) {
+    const { name, marks } = this;
+    const key = JSON.stringify([name, timing]);
+    if (key === this.offered) return;
+    Object.assign(this, { timing, offered: key });
+    marks.hidden = !timing || !name || timing.pair.includes(name);
+    if (marks.hidden) return;
+    const button = (side, label) => {
+      const marked = timing[side].includes(name);
+      const onclick = () => this.on.mark({ name, side: marked ? null : side, pair: timing.pair });
+      return el("button.chip", { "aria-pressed": marked, onclick }, marked && "✓ ", label);
+    };
+    marks.replaceChildren(el("span.hint", {}, `Did it come before ${timing.pair[0]}?`), button("before", "Before"), button("after", "After"));
   }
 
   // The items at one depth. What supports an item stays folded until it is asked for, or the item is followed.

@@ -2,6 +2,7 @@
 
 const REPORT_DELAY_MS = 450;
 const MOST_GUESTS = 7;
+const FOOT_PX = 12;
 const KNOWN_GRAPH = "Compare with the graph known beforehand: a simulation’s own, or the experts’ consensus";
 
 class Player {
@@ -14,6 +15,7 @@ class Player {
       close: () => this.select([]),
       follow: (item) => this.follow(item),
       pick: () => (this.picking = true),
+      mark: (mark) => this.trigger("mark", mark),
     };
     this.stage = new Stage(on);
     this.panel = new Panel(on);
@@ -47,9 +49,10 @@ class Player {
   }
 
   // The host calls this whenever its data or theme change. It moves the player only by giving a new `cue`.
-  update({ id, payload, cue, stopAt, panel, height, more, offline }) {
+  update({ id, payload, cue, stopAt, panel, height, more, offline, timing, fit }) {
     this.root.style.setProperty("--height", `${height - 2}px`);
     this.root.classList.toggle("bare", !panel);
+    if (fit) this.fitFirstScreen();
     this.stage.layer.colour = adoptTheme(this.root);
     this.legendKey = null;
     const fresh = id !== this.id;
@@ -69,8 +72,22 @@ class Player {
     Object.assign(this.payload.accounts, more);
     Object.assign(this, { cue: cue.number, offline });
     if (fresh || answered) this.explain();
+    this.panel.offerTiming(timing);
     this.draw(false);
     if (moved || cued) this.timer = clearTimeout(this.timer);
+  }
+
+  // Keep --above at the room that the host takes above the player, so that the player ends with the first screen.
+  fitFirstScreen() {
+    if (this.fitter) return;
+    const around = [];
+    for (let node = this.root.getRootNode().host; node; node = node.parentElement) around.push(node);
+    this.fitter = new ResizeObserver(() => requestAnimationFrame(() => {
+      if (!this.root.isConnected) return this.fitter.disconnect();
+      const top = around.reduce((sum, node) => sum + node.scrollTop, this.root.getBoundingClientRect().top);
+      this.root.style.setProperty("--above", `${Math.ceil(top) + FOOT_PX}px`);
+    }));
+    for (const node of around) this.fitter.observe(node);
   }
 
   load(id, payload) {
@@ -169,7 +186,7 @@ class Player {
     let account = selection.length ? payload.accounts[this.key] ?? sketchOf(payload, selection, this.offline) : null;
     const blame = this.withTruth && payload.truth.blame[this.key];
     if (blame) account = { ...account, items: [{ ...blame, mistake: true }, ...account.items] };
-    this.panel.showAccount(account ?? (truthByDefault ? payload.truth.account : null), selection.length === 1);
+    this.panel.showAccount(account ?? (truthByDefault ? payload.truth.account : null), selection.length === 1 && payload.names[selection[0]]);
   }
 
   // Tell the host once the stepping rests, so that no step waits for it.

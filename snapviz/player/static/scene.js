@@ -3,6 +3,7 @@
 const NODE_ROLES = {
   target: "target",
   out: "dropped",
+  used: "dropped, but adjusted for",
   recalled: "brought back",
   tested: "being tested",
   given: "held fixed",
@@ -25,10 +26,12 @@ function composeScene(payload, timeline, focus, selection, withTruth) {
   const { pair = [], given = [], nodes = [], collider, edges: lit = [] } = focus;
   const { states } = timeline;
   const truth = withTruth ? payload.truth : null;
+  const used = new Set(timeline.at === payload.steps.length - 1 ? payload.used : []);
   const describe = (id) => {
     const roles = Object.entries({
       target: payload.targets.includes(id),
-      out: isOut(states[id]),
+      out: isOut(states[id]) && !used.has(id),
+      used: used.has(id),
       recalled: states[id] === RECALLED,
       lost: isOut(states[id]) && truth?.needed.includes(id),
       tested: pair.includes(id),
