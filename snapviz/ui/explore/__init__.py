@@ -3,6 +3,8 @@
 import streamlit as st
 
 from snapviz.api.run import Run
+from snapviz.ui.card import show_card, show_undo
+from snapviz.ui.card.answer import Answer
 from snapviz.ui.explore.record import (
     show_effects,
     show_fates,
@@ -14,29 +16,24 @@ from snapviz.ui.explore.share import show_share
 from snapviz.ui.explore.sweep import show_sweep
 from snapviz.ui.explore.try_test import show_try_test
 from snapviz.ui.player import show_player
-from snapviz.ui.widgets import errors_shown, literal
+from snapviz.ui.shell import current_run
+from snapviz.ui.widgets import errors_shown
 from snapviz.ui.workspace import Workspace
 from snapviz.words import counted
 
 
-def show_explore(workspace: Workspace, run: Run) -> None:
-    with st.container(key="headline", horizontal=True, wrap=False, gap="medium"):
-        st.subheader(literal(run.headline), anchor=False)
-        with st.container(width="content", gap="xxsmall", horizontal_alignment="right"):
-            beside = st.toggle(
-                "Beside published SNAP",
-                key="beside",
-                persist_state="session",
-                disabled=run.trace.audit is None,
-                help="See what SNAP, as published, finds without the audit.",
-            )
-            if run.notices:
-                with st.popover(counted(len(run.notices), "notice"), icon=":material/info:", type="tertiary"):
-                    show_notices(run)
+def show_explore(workspace: Workspace) -> None:
+    run = None
+    with st.container(key="slot-explore"), errors_shown():
+        run = current_run(workspace)
+    if run is None:
+        show_undo(workspace)
+        return
+    show_card(workspace, Answer.of_run(run, run.main_row), lambda: _show_extras(run))
     with st.container(key="slot-published"), errors_shown():
-        if beside and run.trace.audit:
+        if st.session_state.beside and run.trace.audit:
             show_published_beside(run)
-    workspace.step = show_player(run, "player", workspace.linked_step).step
+    workspace.step = show_player(run, "player", workspace.linked_step, say=workspace.say).step
     workspace.linked_step = None
 
     views = {
@@ -52,3 +49,17 @@ def show_explore(workspace: Workspace, run: Run) -> None:
         if tab.open:
             with tab, errors_shown():
                 show()
+
+
+def _show_extras(run: Run) -> None:
+    if run.notices:
+        with st.popover(f":gray[:material/notes:] {counted(len(run.notices), 'notice')}", type="tertiary"):
+            show_notices(run)
+    st.space("stretch")
+    st.toggle(
+        "Beside published SNAP",
+        key="beside",
+        persist_state="session",
+        disabled=run.trace.audit is None,
+        help="See what SNAP, as published, finds without the audit.",
+    )

@@ -15,15 +15,17 @@ from snapviz.words import counted
 
 MEANINGS = {
     "Effect": "The change in the outcome, in its own units. Several values mean that the graph allows each.",
-    "95% interval": "It covers every value that the graph allows.",
-    "Adjusting for": "The optimal adjustment set: it removes confounding with the least noise.",
+    "95% interval": "It covers every value that the graph allows, and the other readings of what is open.",
+    "Adjusting for": "If the cause came first, every column that does not follow it (the safe set). "
+    "Otherwise those that remove confounding with the least noise (the optimal set), unless the data ask "
+    "for more.",
     "Unadjusted": "What a plain regression on the cause alone would say.",
 }
 
 
 def show_effects(run: Run) -> None:
     if not run.rows:
-        st.info("An effect needs two targets. Add another in the sidebar.")
+        st.info("An effect needs a cause and an outcome. Choose both in the sidebar.")
         return
     config = {name: st.column_config.TextColumn(help=meaning) for name, meaning in MEANINGS.items()}
     st.dataframe(

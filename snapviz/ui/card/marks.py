@@ -1,0 +1,86 @@
+"""What speaks for and against an answer. Each mark says it in words, and opens its evidence."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from snapviz.checks.model import ModelCheck
+from snapviz.checks.overlap import Overlap
+from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
+from snapviz.effects.rows import EffectRow
+from snapviz.explain.sentences import WHOSE
+from snapviz.export.tables import how_made
+from snapviz.ui.card.answer import Answer
+from snapviz.ui.card.overlap import show_overlap
+from snapviz.ui.widgets import literal
+
+GOOD, WARNING, PLAIN = ":green[:material/check:]", ":orange[:material/warning:]", ":gray[:material/info:]"
+MOST_FINDINGS = 5
+EVIDENCE_WIDTH = 620
+SETS = {
+    "safe set": "It adjusts for every column that is known, or seems, not to follow the cause (the safe "
+    "set), since a confounder can be too weak to earn an edge.",
+    "optimal": "It adjusts for the columns that, if the graph is right, remove confounding with the least "
+    "noise (the optimal set).",
+}
+
+
+class Mark(NamedTuple):
+    icon: str
+    label: str
+    show_evidence: Callable[[], None]
+
+
+def marks_of(answer: Answer) -> Iterator[Mark]:
+    row, overlap = answer.row, answer.overlap
+    if row and overlap and not overlap.balance.empty:
+        yield Mark(*_likeness(overlap, answer.asked), partial(show_overlap, overlap, row))
+    if check := answer.run and answer.run.checked():
+        yield Mark(*_fit(check), partial(show_check, check))
+    if row and how_made(row):
+        yield Mark(PLAIN, "How it was made", partial(_show_making, row))
+
+
+def show_marks(answer: Answer) -> None:
+    for mark in marks_of(answer):
+        with st.popover(f"{mark.icon} {mark.label}", type="tertiary"), st.container(width=EVIDENCE_WIDTH):
+            mark.show_evidence()
+
+
+def show_check(check: ModelCheck) -> None:
+    findings = [f"- {literal(finding)}" for finding in check.findings]
+    st.markdown("\n".join([f"{_fit(check)[0]} **{literal(check.headline)}**", "", *findings[:MOST_FINDINGS]]))
+    if rest := findings[MOST_FINDINGS:]:
+        st.expander(f"{len(rest):,} more").markdown("\n".join(rest))
+    if check.advice:
+        st.caption(" ".join(check.advice))
+
+
+def _likeness(overlap: Overlap, asked: str) -> tuple[str, str]:
+    if overlap.unbalanced:
+        return WARNING, "The groups are not alike"
+    if overlap.among != asked:
+        return WARNING, "Only some rows have their like"
+    return GOOD, "Like was compared with like"
+
+
+def _fit(check: ModelCheck) -> tuple[str, str]:
+    if not check.passed:
+        return WARNING, "The model check fails"
+    return (GOOD, "The model check passes") if check.tested else (PLAIN, "The model check had little to test")
+
+
+def _show_making(row: EffectRow) -> None:
+    st.markdown(literal(how_made(row)))
+    notes = [SETS.get(row.method, "")]
+    if row.model == DOUBLY_ROBUST:
+        notes.append(
+            "Doubly robust means that both the cause and the outcome are modelled, with curves and products "
+            "where the data show them, so that one model makes up for the other's errors."
+        )
+    if row.among in WHOSE:
+        notes.append(f"The average is over {WHOSE[row.among]}.")
+    if text := " ".join(notes).strip():
+        st.caption(text)
