@@ -6,12 +6,21 @@ from functools import partial
 import streamlit as st
 
 from snapviz.api.run import Run
-from snapviz.ui.effects.basis import Basis, Brought, Choices, Learned, choices_for, show_graph_form
+from snapviz.ui.card import show_undo
+from snapviz.ui.effects.basis import (
+    Basis,
+    Brought,
+    Choices,
+    Learned,
+    choices_for,
+    show_directed,
+    show_graph_form,
+)
 from snapviz.ui.effects.checks import show_model_check, show_stability
 from snapviz.ui.effects.detail import show_detail
 from snapviz.ui.effects.own_set import show_own_set, show_sachs
 from snapviz.ui.effects.pairs import show_pairs
-from snapviz.ui.effects.question import Effect, answer_question, choose_question, show_answer, show_undo
+from snapviz.ui.effects.question import Effect, answer_question, choose_question, show_answer
 from snapviz.ui.shell import current_run
 from snapviz.ui.widgets import bound, errors_shown
 from snapviz.ui.workspace import Workspace
@@ -35,7 +44,10 @@ def show_effects_page(workspace: Workspace) -> None:
         basis = None
         with errors_shown():
             basis = _basis(workspace, choices)
-        show_undo(workspace, choices)
+        if choices.own:
+            show_directed(choices)
+        elif basis is None:
+            show_undo(workspace)
     if basis is None:
         return
     with pickers:

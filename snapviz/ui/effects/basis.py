@@ -1,7 +1,8 @@
 """What the page reads effects from: the run's graph, or one that the user brings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import permutations
 
 import streamlit as st
@@ -15,9 +16,11 @@ from snapviz.effects.rows import EffectRow
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.edges import Edge
 from snapviz.graph.formats.api import parse_graph, write_graph
-from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.stats.fit import Learner
+from snapviz.ui.asking import causes, population
+from snapviz.ui.card import show_said
+from snapviz.ui.card.answer import Answer
 from snapviz.ui.widgets import bound, literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import listed
@@ -34,7 +37,6 @@ class Choices:
     treatments: list[str] = field(default_factory=list)
     outcome: str | None = None
     covariates: list[str] = field(default_factory=list)
-    directed: list[Edge] = field(default_factory=list)  # added to the background knowledge from here
     own: bool = False
     own_text: str = ""
     own_directed: list[Edge] = field(default_factory=list)
@@ -62,7 +64,12 @@ class Learned:
         return min(self.graph.parents(target) or self.graph.neighbours(target), default=target), target
 
     def rows(self, treatments: Sequence[str], outcome: str) -> list[EffectRow]:
-        return self.run.effect_rows(treatments, outcome)
+        """The run's own rows come first, as only they cover what `ask` would answer."""
+        known = [row for row in self.run.rows if ([row.treatment], row.outcome) == ([*treatments], outcome)]
+        return known or self.run.effect_rows(treatments, outcome)
+
+    def answer(self, row: EffectRow) -> Answer:
+        return Answer.of_run(self.run, row)
 
     def all_rows(self) -> Sequence[EffectRow]:
         return self.run.rows
@@ -83,11 +90,7 @@ class Learned:
         st.button("Add to the targets", on_click=add, disabled=len(targets) > MOST_TARGETS, key="add-targets")
 
     def direct(self, edge: Edge) -> None:
-        try:
-            _require(self.workspace, [*self.workspace.settings.knowledge.required, edge])
-            self.choices.directed.append(edge)
-        except SnapvizError as error:
-            self.workspace.refuse(error)
+        self.workspace.say(partial(causes, edge=edge))
 
 
 class Brought:
@@ -96,7 +99,7 @@ class Brought:
     learner = Learner.LINES
 
     def __init__(self, workspace: Workspace, choices: Choices) -> None:
-        self.choices, self.table = choices, workspace.dataset.source.table
+        self.workspace, self.choices, self.table = workspace, choices, workspace.dataset.source.table
         self.graph = parse_graph(choices.own_text).orient(choices.own_directed)
         self.names = tuple(dict.fromkeys([*self.graph.nodes, *workspace.dataset.source.choices]))
         self.targets = [name for name in workspace.settings.targets if name in self.graph.nodes]
@@ -111,7 +114,12 @@ class Brought:
         return self.targets[:2] if len(self.targets) > 1 else min(edges, default=self.graph.nodes[:1] * 2)
 
     def rows(self, treatments: Sequence[str], outcome: str) -> list[EffectRow]:
-        return effect_rows(self.table, self.graph, treatments, outcome)
+        among = treated_only(self.workspace, treatments, outcome)
+        return effect_rows(self.table, self.graph, treatments, outcome, "auto", among=among)
+
+    def answer(self, row: EffectRow) -> Answer:
+        among = treated_only(self.workspace, [row.treatment, *row.held_fixed], row.outcome)
+        return Answer.of_row(row, self.table, among or "all")
 
     def all_rows(self) -> Sequence[EffectRow]:
         asked = [*self.targets, *self.choices.treatments, self.choices.outcome]
@@ -132,25 +140,17 @@ class Brought:
 Basis = Learned | Brought
 
 
-def directed_here(workspace: Workspace, choices: Choices) -> list[Edge]:
-    """Return the directions that were chosen on this page and still hold, the latest last."""
-    if choices.own:
-        return choices.own_directed
-    return [edge for edge in choices.directed if workspace.settings.knowledge.requires(*edge)]
+def treated_only(workspace: Workspace, treatments: Sequence[str], outcome: str) -> str | None:
+    """Return the estimators' `among`: "treated" if the sidebar asks that of this effect."""
+    among = population(workspace.settings, (treatments[0], outcome)) if len(treatments) == 1 else "all"
+    return None if among == "all" else among
 
 
-def undo(workspace: Workspace, choices: Choices) -> None:
-    for last in directed_here(workspace, choices)[-1:]:
-        if choices.own:
-            choices.own_directed.remove(last)
-        else:
-            choices.directed.remove(last)
-            _require(workspace, set(workspace.settings.knowledge.required) - {last})
-
-
-def _require(workspace: Workspace, edges: Iterable[Edge]) -> None:
-    parts = workspace.settings.knowledge.to_dict() | {"required": list(edges)}
-    workspace.change(knowledge=Knowledge.from_dict(parts))
+def show_directed(choices: Choices) -> None:
+    """Say which edges of the user's graph were directed here, and offer to undo the last."""
+    if edges := choices.own_directed:
+        text = f"You added {listed(f'{a} → {b}' for a, b in edges)} to your graph."
+        show_said(text, lambda: setattr(choices, "own_directed", edges[:-1]))
 
 
 def show_graph_form(workspace: Workspace, choices: Choices) -> None:

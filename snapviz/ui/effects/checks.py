@@ -14,9 +14,10 @@ from snapviz.data.notices import Topic
 from snapviz.experiments import tables as readable
 from snapviz.export.tables import STATUS_WORDS
 from snapviz.graph.mixed import Graph
+from snapviz.ui.card.marks import show_check
 from snapviz.ui.charts import BLUE, GREY, ORANGE, RED, chart_text, new_chart, show_chart
 from snapviz.ui.effects.basis import choices_for
-from snapviz.ui.jobs import in_background, show_as_it_comes
+from snapviz.ui.jobs import show_as_it_comes
 from snapviz.ui.player import show_graph
 from snapviz.ui.shell import current_workspace
 from snapviz.ui.widgets import choose_effect, errors_shown, literal, show_warnings
@@ -24,7 +25,6 @@ from snapviz.words import percent
 
 SMALL_COLUMNS, SMALL_CELLS = 60, 200_000  # up to here, resampling starts by itself
 OFTEN = 0.3  # an edge that the run lacks is drawn if this share of the halves have it
-MOST_FINDINGS = 5
 STATUS_LOOKS = dict(zip(STATUSES, [(BLUE, ""), (GREY, "."), (ORANGE, "/"), (RED, "x")], strict=True))
 
 
@@ -32,23 +32,7 @@ def show_model_check(run: Run) -> None:
     if run.table is None:
         st.caption("The oracle uses no rows, so there is nothing to check the graph against.")
         return
-    check = in_background(
-        "model check", run, lambda job: check_model(run, progress=job.report, cancel=job.cancel)
-    )
-    if check is None:
-        return
-    findings = [f"- {literal(finding)}" for finding in check.findings]
-    text = "\n".join([literal(check.headline), "", *findings[:MOST_FINDINGS]])
-    if not check.passed:
-        st.warning(text, icon=":material/report:")
-    elif check.tested:
-        st.success(text, icon=":material/check_circle:")
-    else:
-        st.info(text, icon=":material/info:")
-    if rest := findings[MOST_FINDINGS:]:
-        st.expander(f"{len(rest):,} more").markdown("\n".join(rest))
-    if check.advice:
-        st.caption(" ".join(check.advice))
+    show_check(check_model(run))
 
 
 def show_stability(run: Run) -> None:
@@ -91,6 +75,8 @@ def _draw(index: int | None, result: Stability, draft: int) -> None:
     if index is not None:
         with right:
             show_chart(_statuses(result, index), "Statuses of the effect", 130, f"stability-status-{draft}")
+            if (share := result.same_sign(index)) >= 0:  # NaN if no half identifies it
+                st.caption(f"Of the halves that identify it, {percent(share)} give it the same sign.")
             show_chart(
                 _estimates(result, index), "Estimates from the halves", 290, f"stability-spread-{draft}"
             )

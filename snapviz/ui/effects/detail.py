@@ -1,14 +1,16 @@
 """One effect in depth: the marked graph, the data, the estimators side by side, and the g-formula."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
+from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.identify.query import Query
-from snapviz.effects.methods import compare_methods
+from snapviz.effects.methods import compare_methods, variance_ratio
 from snapviz.effects.rows import Alternative, EffectRow
+from snapviz.explain.sentences import WHOSE
 from snapviz.export.tables import readable_effects
 from snapviz.ui.effects.figures import show_data, show_roles
 from snapviz.ui.effects.pairs import show_forest, show_pairs, show_table
@@ -16,7 +18,9 @@ from snapviz.ui.effects.question import Effect
 from snapviz.words import listed
 
 MOST_ALTERNATIVES = 8
+THE_ANSWER = "The answer"
 METHOD_NAMES = {
+    "safe set": "Safe set",
     "optimal": "Optimal set",
     "parents": "Parent set",
     "minimal": "Minimal set",
@@ -62,14 +66,22 @@ def _adjustment(row: EffectRow) -> str:
     return "–" if row.adjustment_set is None else listed(row.adjustment_set)
 
 
+def as_estimated(row: EffectRow) -> EffectRow:
+    """Return the row with its own interval, to set beside estimates that cover no other reading."""
+    low, high = row.own_interval or (row.ci_low, row.ci_high)
+    return replace(row, ci_low=low, ci_high=high, doubt=None, readings=())
+
+
 def _show_methods(effect: Effect, query: Query) -> None:
-    basis = effect.basis
-    found = [c for c in compare_methods(basis.table, query, basis.learner) if effect.matching(c.row)]
-    if not found:
+    basis, answer = effect.basis, effect.row
+    rows = [c.row for c in compare_methods(basis.table, query, basis.learner) if effect.matching(c.row)]
+    if not rows:
         return
-    rows, ratios = [c.row for c in found], [c.variance_ratio for c in found]
     labels = [METHOD_NAMES[row.method] for row in rows]
+    if answer.model == DOUBLY_ROBUST and answer.status == "identified":
+        rows, labels = [as_estimated(answer), *rows], [THE_ANSWER, *labels]
     frame = estimates_table("Method", labels, rows)
+    ratios = (variance_ratio(row, rows[0]) for row in rows)
     frame["Variance ratio"] = ["" if ratio is None else f"{ratio:.2f}" for ratio in ratios]
     st.markdown("##### Ways to estimate it")
     if basis.table is None:
@@ -78,15 +90,25 @@ def _show_methods(effect: Effect, query: Query) -> None:
     left, right = st.columns([6, 5], gap="large")
     with left:
         show_table(frame)
-        st.caption(
-            "A variance ratio of 2 needs twice the rows to be as precise as the first method. "
-            if query.valid_set_exists
-            else "No set is valid for these treatments together, so the effect is added up path by path."
-        )
-        if (rows[0].ci_low, rows[0].ci_high) != (effect.row.ci_low, effect.row.ci_high):
-            st.caption("These intervals take the graph as right. The answer's also allows for its rivals.")
+        st.caption(" ".join(_notes_on_methods(answer, query, labels[0] == THE_ANSWER)))
     with right:
-        show_forest(labels, rows, f"Effect on {effect.outcome_text}", "methods")
+        show_forest(labels, rows, effect.axis_text, "methods")
+
+
+def _notes_on_methods(answer: EffectRow, query: Query, listed_first: bool) -> Iterator[str]:
+    if listed_first:
+        yield (
+            f"The answer is doubly robust, on the {METHOD_NAMES[answer.method].lower()}. The rest are the "
+            "classical methods, which take the graph as right and adjust by least squares."
+        )
+    if answer.among in WHOSE:
+        yield f"Only the answer averages over {WHOSE[answer.among]}, so the rest need not agree with it."
+    if query.valid_set_exists:
+        yield "A variance ratio of 2 needs twice the rows to be as precise as the first line."
+    else:
+        yield "No set is valid for these treatments together, so the effect is added up path by path."
+    if answer.own_interval not in ((), (answer.ci_low, answer.ci_high)):
+        yield "None of these intervals allows for other graphs or timings, as the one under All pairs does."
 
 
 def _show_alternatives(effect: Effect) -> None:
@@ -98,7 +120,7 @@ def _show_alternatives(effect: Effect) -> None:
         options = options[:half] + options[-half:]
     labels, rows = [option.label for option in options], [_as_row(row, option) for option in options]
     if row.possible:
-        show_forest(labels, rows, f"Effect on {effect.outcome_text}", "alternatives")
+        show_forest(labels, rows, effect.axis_text, "alternatives")
     show_table(estimates_table("If", labels, rows))
 
 
@@ -111,4 +133,5 @@ def _as_row(row: EffectRow, option: Alternative) -> EffectRow:
         ci_high=option.ci_high,
         adjustment_set=option.adjustment_set,
         doubt=None,
+        readings=(),
     )

@@ -8,18 +8,23 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from snapviz.data.table import Table
+from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.identify.query import Verdict
 from snapviz.effects.plots import cloud, level_means
+from snapviz.effects.rows import If
+from snapviz.explain.sentences import WHOSE
 from snapviz.graph.edges import Edge
 from snapviz.ui.charts import BLUE, GREY, ORANGE, chart_text, new_chart, show_chart
 from snapviz.ui.effects.question import Effect
 from snapviz.ui.player import show_graph
-from snapviz.words import counted, number
+from snapviz.ui.widgets import literal
+from snapviz.words import counted, listed, number
 
 MOST_NODES = 20  # a larger graph is cut down to the variables that have a role
 GRAPH_HEIGHT = 400
 
 HEIGHT = 370
+SUPPOSED = {If.FIRST: "effect if the cause came first", If.EDGE: "effect if an edge was missed"}
 
 
 def show_roles(effect: Effect) -> None:
@@ -29,7 +34,14 @@ def show_roles(effect: Effect) -> None:
         confounding = tuple(edge for edge in query.confounding_edges if frozenset(edge) not in taken)
         name = "confounding path" if query.possibly_causal else "path that is not causal"
         edges = {name: confounding, "deciding edge": query.deciding_edges}
-    _show(effect, "effect-graph", effect.row.adjustment_set or (), edges)
+    given = effect.row.adjustment_set or ()
+    _show(effect, "effect-graph", set(given).intersection(effect.basis.graph.nodes), edges)
+    if unseen := sorted(set(given).difference(effect.basis.graph.nodes)):
+        st.caption(literal(f"Dropped from the graph, but adjusted for too: {listed(unseen, most=12)}."))
+    if query and query.status == "no_path" and effect.row.status == "identified":
+        st.caption(
+            "The graph has no causal path here, but it can miss a weak one, so the effect is estimated."
+        )
 
 
 def show_verdict(effect: Effect, covariates: Iterable[str], verdict: Verdict) -> None:
@@ -74,12 +86,16 @@ def _partial_regression(effect: Effect, table: Table, given: tuple[str, ...]) ->
     x, y, rows = cloud(table, row, given, effect.basis.learner)
     note = "adjusted" if given else "centred"
     figure = new_chart(f"{effect.treatment_text}, {note}", f"{effect.outcome_text}, {note}")
-    grouped = row.outcome_level is not None
+    grouped = table.is_categorical(row.outcome)
     marker = {"color": GREY, "size": 9 if grouped else 4, "opacity": 0.9 if grouped else 0.45}
     figure.add_scatter(x=x, y=y, mode="markers", marker=marker, showlegend=False, hoverinfo="skip")
     ends = np.array([x.min(), x.max()])
+    other = row.reading(If.FIRST) or row.reading(If.EDGE)
     for name, slope, line in (
-        ("effect", row.possible[0], {"color": BLUE, "width": 3}),
+        (
+            *((SUPPOSED[other.supposing], other.estimate) if other else ("effect", row.possible[0])),
+            {"color": BLUE, "width": 3},
+        ),
         ("unadjusted", row.unadjusted or 0, {"color": ORANGE, "width": 2, "dash": "dash"}),
     ):
         name = f"{name}, slope {number(slope)}"
@@ -89,6 +105,10 @@ def _partial_regression(effect: Effect, table: Table, given: tuple[str, ...]) ->
         if given
         else "The data as they are, around their means."
     )
+    if given and row.model == DOUBLY_ROBUST:
+        what += (
+            " The effect's line is the answer, whose model is richer, so it need not fit these points best."
+        )
     if grouped:
         what += f" Each point is the mean of about {counted(rows // len(x), 'row')}."
     elif len(x) < rows:
@@ -99,7 +119,10 @@ def _partial_regression(effect: Effect, table: Table, given: tuple[str, ...]) ->
 def _means(effect: Effect, table: Table, given: tuple[str, ...]) -> tuple[go.Figure, str]:
     levels, observed, adjusted = level_means(table, effect.row, given, effect.basis.learner)
     figure = new_chart(effect.treatment_text, effect.outcome_text)
-    bars = {"as observed": (observed, GREY)} | ({"adjusted": (adjusted, BLUE)} if given else {})
+    whose = WHOSE.get(effect.row.among)
+    bars = {"as observed": (observed, GREY)}
+    if given:
+        bars[f"adjusted, among {whose}" if whose else "adjusted"] = adjusted, BLUE
     for name, (means, colour) in bars.items():
         figure.add_bar(
             x=list(map(chart_text, levels)),
@@ -113,4 +136,8 @@ def _means(effect: Effect, table: Table, given: tuple[str, ...]) -> tuple[go.Fig
         )
     figure.update_xaxes(type="category").update_layout(bargap=0.45, bargroupgap=0.08)
     what = "The outcome's mean at each level of the treatment."
-    return figure, what + " The adjusted means differ by the effect, and keep the overall mean." * bool(given)
+    if given:
+        what += (
+            f" The adjusted means are those that {whose or 'everyone'} would have, and differ by the effect."
+        )
+    return figure, what

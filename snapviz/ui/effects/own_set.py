@@ -9,9 +9,11 @@ from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import adjusted_rows, variance_ratio
 from snapviz.effects.rows import EffectRow
 from snapviz.experiments.papers import variance_ratios
-from snapviz.export.tables import to_csv
+from snapviz.export.tables import how_made, to_csv
+from snapviz.stats.fit import Learner
 from snapviz.ui.charts import GREY, new_chart, series, show_chart
-from snapviz.ui.effects.detail import estimates_table
+from snapviz.ui.effects.basis import treated_only
+from snapviz.ui.effects.detail import THE_ANSWER, as_estimated, estimates_table
 from snapviz.ui.effects.figures import show_verdict
 from snapviz.ui.effects.pairs import show_forest, show_table
 from snapviz.ui.effects.question import Effect
@@ -29,19 +31,20 @@ def show_own_set(effect: Effect) -> None:
     left, right = st.columns([6, 5], gap="large")
     with right:
         given = _choose_set(effect, query)
-        if absent := [name for name in given if name not in basis.graph.nodes]:
+        absent = [name for name in given if name not in basis.graph.nodes]
+        judged = [name for name in given if name not in absent]
+        verdict = query.check(judged)
+        if absent:
             basis.show_absent(absent)
-            given = [name for name in given if name not in absent]
-        verdict = query.check(given)
+        elif verdict:
+            st.success(f"**Valid.** {literal(verdict.reason)}", icon=":material/check_circle:")
+        else:
+            st.warning(f"**Not valid.** {literal(verdict.reason)}", icon=":material/block:")
         if not absent:
-            if verdict:
-                st.success(f"**Valid.** {literal(verdict.reason)}", icon=":material/check_circle:")
-            else:
-                st.warning(f"**Not valid.** {literal(verdict.reason)}", icon=":material/block:")
             with errors_shown():
                 _show_estimate(effect, query, given)
     with left:
-        show_verdict(effect, given, verdict)
+        show_verdict(effect, judged, verdict)
 
 
 def _choose_set(effect: Effect, query: Query) -> list[str]:
@@ -65,19 +68,26 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
 
 
 def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
-    basis = effect.basis
+    """Estimate as `snapviz.estimate` does by default."""
+    basis, answer = effect.basis, effect.row
+    among = treated_only(basis.workspace, query.treatments, query.outcome)
 
     def row_for(covariates: frozenset[str] | list[str]) -> EffectRow:
-        return next(filter(effect.matching, adjusted_rows(basis.table, query, covariates, basis.learner)))
+        rows = adjusted_rows(basis.table, query, covariates, Learner.FLEXIBLE, among)
+        return next(filter(effect.matching, rows))
 
-    rows = {"Your set": row_for(given)}
-    if effect.row.method == "optimal" and query.optimal_set is not None:
-        rows["Optimal set"] = row_for(query.optimal_set)
+    own = row_for(given)
+    rows = {"Your set": own}
+    if query.status == "identified" and query.optimal_set is not None:
+        best = rows["Optimal set"] = row_for(query.optimal_set)
         if query.is_valid(given):
-            st.markdown(literal(_cost(query, given, variance_ratio(*rows.values()))))
+            st.markdown(literal(_cost(query, given, variance_ratio(own, best))))
+    if answer.method == "safe set":
+        rows[THE_ANSWER] = as_estimated(answer)
     if basis.table is not None:
-        show_forest(list(rows), list(rows.values()), f"Effect on {effect.outcome_text}", "own-set")
+        show_forest(list(rows), list(rows.values()), effect.axis_text, "own-set")
         show_table(estimates_table("Set", list(rows), list(rows.values())))
+        st.caption(literal(f"Your set: {how_made(own)}"))
 
 
 def _cost(query: Query, given: list[str], ratio: float | None) -> str:

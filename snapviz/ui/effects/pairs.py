@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from snapviz.data.table import Table
-from snapviz.effects.rows import EffectRow, standardised, to_frame
-from snapviz.explain.sentences import sentence
+from snapviz.effects.rows import EffectRow, If, standardised, to_frame
+from snapviz.explain.sentences import WHOSE, sentence
 from snapviz.export.tables import readable_effects, to_csv
-from snapviz.ui.charts import BLUE, GREY, ORANGE, RED, chart_text, new_chart, show_chart
+from snapviz.ui.charts import BLUE, GREY, ORANGE, PINK, RED, chart_text, new_chart, show_chart
 from snapviz.ui.widgets import download, literal
 from snapviz.words import number
 
@@ -30,7 +30,7 @@ LOOKS = {
 
 def show_pairs(rows: Sequence[EffectRow], table: Table | None, key: str) -> None:
     if not rows:
-        st.info("A pair needs two targets. Add another in the sidebar.")
+        st.info("A pair needs a cause and an outcome. Choose both in the sidebar.")
         return
     rows = sorted(rows, key=lambda row: (row.status == "no_path", row.status == "no_path" and not row.doubt))
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
@@ -53,8 +53,13 @@ def show_pairs(rows: Sequence[EffectRow], table: Table | None, key: str) -> None
         show_forest(labels, scaled[shown], axis, f"{key}-forest", unadjusted=True)
     frame = readable_effects(scaled[shown]).drop(columns=IN_THE_READING, errors="ignore")
     frame.insert(0, "Pair", labels)
-    frame["Reading"] = [f"{sentence(row, table)} {row.doubt or ''}".strip() for row in rows[shown]]
+    frame["Reading"] = [f"{sentence(row, table)} {untold_doubt(row)}".strip() for row in rows[shown]]
     show_table(frame)
+
+
+def untold_doubt(row: EffectRow) -> str:
+    """Return the row's doubt, unless it is about timing, which its sentence tells."""
+    return "" if row.reading(If.BEFORE, If.AFTER) else row.doubt or ""
 
 
 def effects_csv(rows: Sequence[EffectRow], scaled: Sequence[EffectRow], table: Table | None) -> str:
@@ -97,6 +102,7 @@ def show_forest(
     kinds = [(row.status, bool(row.doubt) and row.status != "invalid_set") for row in rows]
     for kind in dict.fromkeys(kinds):
         _add_rows(figure, {i: row for i, row in enumerate(rows) if kinds[i] == kind}, *kind)
+    _add_readings(figure, rows)
     if unadjusted:
         figure.add_scatter(
             x=[row.unadjusted for row in rows],
@@ -107,6 +113,10 @@ def show_forest(
             hovertemplate="unadjusted: %{x:.3~g}<extra></extra>",
         )
         figure.update_xaxes(rangemode="tozero")
+    labels = [
+        label + (f", among {WHOSE[row.among]}" if row.among in WHOSE else "")
+        for label, row in zip(labels, rows, strict=True)
+    ]
     ticks = ["<br>".join(map(chart_text, _lines(label))) for label in labels]
     figure.update_yaxes(
         tickvals=list(range(len(rows))), ticktext=ticks, range=[len(rows) - 0.4, -0.6], zeroline=False
@@ -118,6 +128,25 @@ def show_forest(
 
 def _lines(label: str) -> list[str]:
     return textwrap.wrap(label, LABEL_WIDTH, max_lines=2, placeholder=" …")
+
+
+def _add_readings(figure: go.Figure, rows: Sequence[EffectRow]) -> None:
+    """Mark the other values that an interval was stretched to cover."""
+    others = [
+        (other, place)
+        for place, row in enumerate(rows)
+        for other in row.readings
+        if other.supposing is not If.OPTIMAL
+    ]
+    if others:
+        figure.add_scatter(
+            x=[other.estimate for other, _ in others],
+            y=[place for _, place in others],
+            mode="markers",
+            name="if the graph is read another way",
+            marker={"symbol": "star-diamond", "size": 10, "color": PINK},
+            hovertemplate="%{x:.3~g}<extra></extra>",
+        )
 
 
 def _add_rows(figure: go.Figure, rows: dict[int, EffectRow], status: str, in_doubt: bool) -> None:

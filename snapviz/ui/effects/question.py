@@ -1,4 +1,4 @@
-"""The question that the page is on, and its answer: a sentence, what it assumes, and what would decide it."""
+"""The question that the page is on, and its answer: the card, what it assumes, and what would decide it."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,12 +7,12 @@ import streamlit as st
 
 from snapviz.effects.identify.query import Query, sound_part
 from snapviz.effects.rows import EffectRow
-from snapviz.explain.sentences import sentence
-from snapviz.stats.fit import Learner
-from snapviz.ui.effects.basis import Basis, Choices, Learned, directed_here, undo
+from snapviz.explain.headline import clearness
+from snapviz.ui.card import show_card
+from snapviz.ui.effects.assumptions import context
+from snapviz.ui.effects.basis import Basis, Learned
+from snapviz.ui.effects.pairs import untold_doubt
 from snapviz.ui.widgets import bound, literal
-from snapviz.ui.workspace import Workspace
-from snapviz.words import listed, number
 
 MOST_TREATMENTS = 6
 
@@ -37,6 +37,10 @@ class Effect:
     def outcome_text(self) -> str:
         outcome, level = self.row.outcome, self.row.outcome_level
         return self._as_measured(outcome) if level is None else f"P({outcome} = {level})"
+
+    @property
+    def axis_text(self) -> str:
+        return f"Effect on {self.outcome_text}"
 
     def matching(self, row: EffectRow) -> bool:
         """Say whether another estimate is of the contrast in view."""
@@ -79,52 +83,24 @@ def answer_question(basis: Basis, pickers: st.delta_generator.DeltaGenerator) ->
         return None
     rows = basis.rows(treatments, outcome)
     labels = {f"{row.treatment}, {row.contrast}" if row.held_fixed else row.contrast: row for row in rows}
-    row = labels[pickers.selectbox("Contrast", list(labels))] if len(rows) > 1 else rows[0]
+    row = max((row for row in rows if row.treatment == rows[0].treatment), key=clearness)
+    if len(rows) > 1:
+        row = labels[pickers.selectbox("Contrast", list(labels), rows.index(row))]
     sound = sound_part(basis.graph, treatments, outcome)
     return Effect(basis, treatments, rows, row, None if sound is None else Query(sound, treatments, outcome))
 
 
 def show_answer(effect: Effect) -> None:
     basis, row = effect.basis, effect.row
-    with st.container(key="headline"):
-        st.subheader(literal(sentence(row, basis.table)), anchor=False)
-        with st.container(gap="xxsmall"):
-            if row.doubt:
-                st.markdown(f":orange[:material/help:] {literal(row.doubt)} The interval allows for it.")
-            st.caption(_context(effect))
+    show_card(basis.workspace, basis.answer(row))
+    with st.container(gap="xxsmall"):
+        if doubt := untold_doubt(row):
+            st.markdown(f":orange[:material/help:] {literal(doubt)} The interval allows for it.")
+        st.caption(literal(context(basis, row, effect.query)))
     if effect.query is None:
         st.info("The tests contradict each other here. Turn on the audit, under More, to settle them.")
-    elif effect.query.deciding_edges:
+    elif row.deciding_edges and effect.query.deciding_edges:
         _show_deciding_edges(basis, effect.query)
-
-
-def show_undo(workspace: Workspace, choices: Choices) -> None:
-    if edges := directed_here(workspace, choices):
-        where = "your graph" if choices.own else "the background knowledge"
-        with st.container(horizontal=True, vertical_alignment="center"):
-            arrows = literal(listed(f"{a} → {b}" for a, b in edges))
-            st.markdown(f":material/push_pin: You added **{arrows}** to {where}.", width="content")
-            st.button("Undo", on_click=undo, args=(workspace, choices), icon=":material/undo:", key="undo")
-
-
-def _context(effect: Effect) -> str:
-    table, row = effect.basis.table, effect.row
-    assumed = ["no hidden common cause", "no selection bias", "no feedback loop"]
-    if table is None:
-        return f"The oracle uses no rows, so there are no numbers. Assumes {listed(assumed)}."
-    if effect.query and row.status != "no_path":
-        adjusted = (
-            () if effect.basis.learner is Learner.SPLINES else row.adjustment_set or effect.query.causal_nodes
-        )
-        if not all(map(table.is_categorical, {*effect.treatments, *adjusted} - {row.outcome})):
-            assumed.insert(0, "straight-line effects (linearity)")
-    unadjusted = ""
-    if row.unadjusted is not None and row.adjustment_set != ():
-        chance = row.outcome_level is not None
-        size = f"{number(100 * row.unadjusted)} percentage points" if chance else number(row.unadjusted)
-        unadjusted = f"Without adjusting, it would seem to be {size}. "
-    brackets = "Brackets hold a 95% interval. " * (row.status != "no_path")
-    return f"{unadjusted}{brackets}Assumes {listed(assumed)}."
 
 
 def _show_deciding_edges(basis: Basis, query: Query) -> None:

@@ -1,0 +1,48 @@
+"""The line under an answer: what it would be without adjusting, and what it assumes."""
+
+from collections.abc import Iterator
+
+from snapviz.data.table import Table
+from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
+from snapviz.effects.identify.query import Query
+from snapviz.effects.rows import EffectRow
+from snapviz.stats.fit import Learner
+from snapviz.ui.effects.basis import Basis, Learned
+from snapviz.words import listed, number
+
+
+def context(basis: Basis, row: EffectRow, query: Query | None) -> str:
+    table, assumed = basis.table, list(_causal(basis, row))
+    if table is None:
+        return f"The oracle uses no rows, so there are no numbers. Assumes {listed(assumed)}."
+    if query and row.status != "no_path":
+        assumed += _shape(table, row, query, basis.learner)
+    unadjusted = ""
+    if row.unadjusted is not None and row.adjustment_set != ():
+        chance = row.outcome_level is not None
+        size = f"{number(100 * row.unadjusted)} percentage points" if chance else number(row.unadjusted)
+        unadjusted = f"Without adjusting, it would seem to be {size}. "
+    brackets = "Brackets hold a 95% interval. " * (row.ci_low != row.ci_high)
+    return f"{unadjusted}{brackets}Assumes {listed(assumed)}."
+
+
+def _causal(basis: Basis, row: EffectRow) -> Iterator[str]:
+    x = row.treatment
+    if not isinstance(basis, Learned):
+        yield "that your graph is right"
+    elif row.method == "safe set":
+        yield f"that nothing adjusted for is an effect of {x}"
+    randomised = isinstance(basis, Learned) and x in basis.run.trace.knowledge.exogenous
+    yield f"that nothing causes {x}" if randomised and not row.held_fixed else "no hidden common cause"
+    yield from ("no selection bias", "no feedback loop")
+
+
+def _shape(table: Table, row: EffectRow, query: Query, classical: Learner) -> Iterator[str]:
+    """The default estimator follows curves in the covariates, but gives an amount one slope."""
+    if row.model == DOUBLY_ROBUST:
+        if not table.is_categorical(row.treatment):
+            yield f"one slope over the whole range of {row.treatment}"
+        return
+    adjusted = () if classical is Learner.SPLINES else row.adjustment_set or query.causal_nodes
+    if not all(map(table.is_categorical, {*query.treatments, *adjusted} - {row.outcome})):
+        yield "straight-line effects (linearity)"
