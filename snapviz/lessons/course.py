@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from snapviz.lessons import basics, pruning, samples
+from snapviz.lessons import basics, missing_edge, pruning, samples
 from snapviz.lessons.lesson import Answer, Lesson, Screen
 
 LESSONS = (
@@ -16,6 +16,7 @@ LESSONS = (
     Lesson("audit", "Samples and the audit", samples.audit),
     Lesson("optimal", "The best set to adjust for", samples.best_set),
     Lesson("identified", "Unidentified and joint effects", samples.not_identified),
+    Lesson("zero", "A missing edge is not a zero", missing_edge.not_a_zero),
 )
 
 

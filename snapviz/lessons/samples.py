@@ -96,7 +96,7 @@ def best_set() -> list[Screen]:
             scene,
             f"What does fertiliser do to the harvest of {scene.example.rows:,} simulated fields? Soil is the "
             "confounder. Any set that holds it is **valid**: right on average. But some give a tighter "
-            "interval than others, and snapviz takes the tightest.",
+            "interval than others, and if the graph is trusted, we can take the tightest.",
             what_to_adjust_for(scene, parents, ("soil",), optimal, ("rainfall",)),
         ),
         Screen(
@@ -107,7 +107,9 @@ def best_set() -> list[Screen]:
             "The usual choice is the direct causes of fertiliser, its **parents**. Here they need "
             f"**{rows_needed(scene, parents):.0f} times as many rows** as the **optimal set**: the other "
             "direct causes of the outcome, and of any steps on the way to it.",
-            moral=f"The true effect is {scene.example.model.effect('fertiliser', 'harvest'):.2f}.",
+            moral=f"The true effect is {scene.example.model.effect('fertiliser', 'harvest'):.2f}. "
+            "Leaving subsidy out is safe only if it has no way of its own to the harvest. So once you say "
+            "that the cause came first, snapviz keeps such a column in, and asks you.",
             table=by_set(scene, parents, ("soil",), optimal),
         ),
     ]

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from snapviz.api.own_graph import identify
+from snapviz.graph.mixed import Graph
 from snapviz.lessons.course import LESSONS, Course
 from snapviz.lessons.lesson import Scene
+from snapviz.lessons.missing_edge import SAMPLES
 from snapviz.lessons.questions import (
     adjusting,
     dags_of,
@@ -37,7 +39,10 @@ def test_every_lesson_is_short_and_asks_before_it_shows(lesson):
     for screen in lesson.screens:
         scene, question = screen.scene, screen.question
         assert len(screen.text.split()) <= 100
-        assert scene.run.graph == scene.example.dag.cpdag().subgraph(scene.run.kept)
+        dag, missed = scene.example.dag, {scene.example.targets} if lesson.name == "zero" else set()
+        assert scene.run.graph == Graph(dag.nodes, set(dag.directed) - missed).cpdag().subgraph(
+            scene.run.kept
+        )
         assert (scene.played.truth is not None) == scene.shows_truth
         if question is None:
             continue
@@ -163,6 +168,21 @@ def test_the_joint_effect_is_identified_though_neither_single_one_is():
     assert run.effect_rows("stress", "marks")[0].status == "not_identified"
     assert covers(run.rows[0], 0.5)
     assert all(map(covers, run.effect_rows(["sleep", "stress"], "marks"), (0.5, -1)))
+
+
+def test_a_missed_edge_leaves_an_interval_that_holds_the_truth():
+    first, often, known = screens("zero")
+    row, truth = first.scene.run.rows[0], first.scene.example.model.effect("tutoring", "marks")
+    assert row.status == "no_path" and truth > 0 and covers(row, truth)
+    assert right(first) == {"That there may be one, and how large"}
+    missed, covered = (
+        [int(cell.split()[0]) for cell in often.table[name]] for name in often.table.columns[1:]
+    )
+    assert min(missed[:2]) > SAMPLES / 2 > missed[2]
+    assert sum(covered) >= 0.9 * 3 * SAMPLES
+    alone, asked, backwards = known.table.to_dict("records")
+    assert float(alone["Effect"]) == 0 < float(asked["Effect"])
+    assert backwards["95% interval"] == "0.00 to 0.00" != alone["95% interval"]
 
 
 def test_a_student_can_go_through_the_whole_course_and_back():
