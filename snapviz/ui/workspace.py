@@ -126,8 +126,7 @@ class Workspace:
             settings = dataset.saved.result.settings
             runs[settings] = Run.of(*dataset.saved)
         else:
-            changes = self._carried_over(dataset, request.origin) | request.settings
-            settings = fitted(replace(self.settings, **changes), dataset.source)
+            settings = fitted(replace(self.settings, **self._carried_over(dataset, request)), dataset.source)
         if not self._same_variables(request.origin):
             self._questions = {}
         self._lone_outcome = self.ends[1] if dataset.saved is None else None
@@ -157,14 +156,15 @@ class Workspace:
             and (new.name, new.graph_arguments) == (old.name, old.graph_arguments)
         )
 
-    def _carried_over(self, dataset: Dataset, new: Origin) -> dict[str, Any]:
+    def _carried_over(self, dataset: Dataset, request: Request) -> dict[str, Any]:
         """Whoever brings a table is taken to know that the cause came first. A demo says for itself."""
         settings, fresh = self.settings, {"knowledge": Knowledge(), "question": Question()}
-        changes: dict[str, Any] = {} if self._same_variables(new) else fresh | dataset.settings
+        changes: dict[str, Any] = {} if self._same_variables(request.origin) else fresh | dataset.settings
         targets = changes.get("targets", settings.targets)
         changes["targets"] = tuple(name for name in targets if name in dataset.source.choices)
-        if settings.question and changes["targets"][:1] != targets[:1]:
-            changes["question"] = Question()
         if dataset.source.table is None or settings.test not in tests_for(dataset.source.table):
             changes["test"] = "auto"
+        changes |= request.settings
+        if "question" not in request.settings and changes["targets"][:1] != targets[:1]:
+            changes["question"] = changes.get("question", settings.question) and Question()
         return changes

@@ -36,7 +36,7 @@ class Mark(NamedTuple):
 def marks_of(answer: Answer) -> Iterator[Mark]:
     row, overlap = answer.row, answer.overlap
     if row and overlap and not overlap.balance.empty:
-        yield Mark(*_likeness(overlap, answer.asked), partial(show_overlap, overlap, row))
+        yield Mark(*_likeness(overlap, answer.asked), partial(show_overlap, overlap, row, answer.asked))
     if check := answer.run and answer.run.checked():
         yield Mark(*_fit(check), partial(show_check, check))
     if row and how_made(row):

@@ -14,18 +14,19 @@ MOST_COVARIATES = 10
 LINE_HEIGHT, FRAME_HEIGHT = 19, 100
 
 
-def show_overlap(overlap: Overlap, row: EffectRow) -> None:
+def show_overlap(overlap: Overlap, row: EffectRow, asked: str) -> None:
     apart, count = overlap.unbalanced, len(overlap.balance)
     verdict = (
         f"Even after weighting, the groups differ in {listed(apart)}."
         if apart
         else "After weighting, the groups are alike in all that was adjusted for."
     )
-    worth = listed(f"{rows:,.0f} rows where {row.treatment} is {level}" for level, rows in overlap.effective_rows.items())
-    st.markdown(
-        f"**{literal(verdict)}** The average is over {WHOSE.get(overlap.among, 'everyone')}. "
-        + literal(f"The weighted groups are worth {worth}.")
+    worth = listed(
+        f"{rows:,.0f} rows where {row.treatment} is {level}" for level, rows in overlap.effective_rows.items()
     )
+    whose = f"The average is over {WHOSE.get(overlap.among, 'everyone')}"
+    why = ", as too many of the rest have nobody like them in the other group" * (overlap.among != asked)
+    st.markdown(f"**{literal(verdict)}** {whose}{why}. " + literal(f"The weighted groups are worth {worth}."))
     show_chart(_propensities(overlap, row), "Propensities in each group", 190, "propensities")
     height = FRAME_HEIGHT + LINE_HEIGHT * min(count, MOST_COVARIATES)
     show_chart(_balance(overlap), "Balance before and after weighting", height, "balance")

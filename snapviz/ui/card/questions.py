@@ -39,7 +39,7 @@ def prompts_for(run: Run, row: EffectRow) -> list[list[Prompt]]:
     if narrow := row.reading(If.OPTIMAL):
         text = (
             f"Can {_bold(listed(narrow.columns, most=3))} reach {literal(y)} only through {literal(x)}? "
-            f"Then the interval could narrow to {_amount(row, narrow.ci_low, narrow.ci_high)}."
+            f"Then the interval is narrower: **{_amount(row, narrow.ci_low, narrow.ci_high)}**."
         )
         return [[Prompt(text, {"Yes": partial(only_through, pair=pair, names=narrow.columns)})]]
     return list(_timings(row))

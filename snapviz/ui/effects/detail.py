@@ -1,6 +1,7 @@
 """One effect in depth: the marked graph, the data, the estimators side by side, and the g-formula."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +11,7 @@ from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import compare_methods, variance_ratio
 from snapviz.effects.rows import Alternative, EffectRow
+from snapviz.errors import SnapvizError
 from snapviz.explain.sentences import WHOSE
 from snapviz.export.tables import readable_effects
 from snapviz.ui.effects.figures import show_data, show_roles
@@ -40,8 +42,9 @@ def show_detail(effect: Effect) -> None:
             _show_alternatives(effect)
         elif plotted and table is not None:
             show_data(effect, table)
-    if query is not None and query.status == "identified":
+    if query is not None and row.status == "identified":
         _show_methods(effect, query)
+    if query is not None and query.status == "identified":
         st.markdown("##### The g-formula")
         st.code(str(query.formula), language=None, wrap_lines=True)
         st.caption("The outcome under the intervention, from what can be observed. Σ sums or integrates.")
@@ -75,11 +78,15 @@ def as_estimated(row: EffectRow) -> EffectRow:
 def _show_methods(effect: Effect, query: Query) -> None:
     basis, answer = effect.basis, effect.row
     rows = [c.row for c in compare_methods(basis.table, query, basis.learner) if effect.matching(c.row)]
+    labels = [METHOD_NAMES[row.method] for row in rows]
+    if answer.model == DOUBLY_ROBUST:
+        rows, labels = [as_estimated(answer), *rows], [THE_ANSWER, *labels]
+        if all(row.adjustment_set != answer.adjustment_set for row in rows[1:]):
+            with suppress(SnapvizError):  # least squares needs more rows than columns
+                rows.insert(1, effect.adjusting(answer.adjustment_set or (), basis.learner))
+                labels.insert(1, "The same set")
     if not rows:
         return
-    labels = [METHOD_NAMES[row.method] for row in rows]
-    if answer.model == DOUBLY_ROBUST and answer.status == "identified":
-        rows, labels = [as_estimated(answer), *rows], [THE_ANSWER, *labels]
     frame = estimates_table("Method", labels, rows)
     ratios = (variance_ratio(row, rows[0]) for row in rows)
     frame["Variance ratio"] = ["" if ratio is None else f"{ratio:.2f}" for ratio in ratios]
@@ -98,12 +105,12 @@ def _show_methods(effect: Effect, query: Query) -> None:
 def _notes_on_methods(answer: EffectRow, query: Query, listed_first: bool) -> Iterator[str]:
     if listed_first:
         yield (
-            f"The answer is doubly robust, on the {METHOD_NAMES[answer.method].lower()}. The rest are the "
-            "classical methods, which take the graph as right and adjust by least squares."
+            f"The answer is doubly robust, on the {METHOD_NAMES[answer.method].lower()}. The rest are "
+            "classical: they adjust by least squares, or add up the graph's paths."
         )
     if answer.among in WHOSE:
         yield f"Only the answer averages over {WHOSE[answer.among]}, so the rest need not agree with it."
-    if query.valid_set_exists:
+    if query.valid_set_exists or listed_first:
         yield "A variance ratio of 2 needs twice the rows to be as precise as the first line."
     else:
         yield "No set is valid for these treatments together, so the effect is added up path by path."

@@ -1,5 +1,7 @@
 """Adjustment sets compared: the user's own, and the optimal against the parent set on Sachs's data."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,13 +14,15 @@ from snapviz.experiments.papers import variance_ratios
 from snapviz.export.tables import how_made, to_csv
 from snapviz.stats.fit import Learner
 from snapviz.ui.charts import GREY, new_chart, series, show_chart
-from snapviz.ui.effects.basis import treated_only
+from snapviz.ui.effects.basis import Learned, treated_only
 from snapviz.ui.effects.detail import THE_ANSWER, as_estimated, estimates_table
 from snapviz.ui.effects.figures import show_verdict
 from snapviz.ui.effects.pairs import show_forest, show_table
 from snapviz.ui.effects.question import Effect
 from snapviz.ui.widgets import bound, download, errors_shown, literal
 from snapviz.words import listed
+
+UNJUDGED = "The graph cannot say whether a set with pruned columns is valid."
 
 _ratios = st.cache_data(show_spinner=False)(variance_ratios)
 
@@ -40,7 +44,7 @@ def show_own_set(effect: Effect) -> None:
             st.success(f"**Valid.** {literal(verdict.reason)}", icon=":material/check_circle:")
         else:
             st.warning(f"**Not valid.** {literal(verdict.reason)}", icon=":material/block:")
-        if not absent:
+        if not absent or isinstance(basis, Learned):
             with errors_shown():
                 _show_estimate(effect, query, given)
     with left:
@@ -53,9 +57,17 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
     given = [name for name in choices.covariates if name in options]
     store = partial(setattr, choices, "covariates")
     bound(
-        st.multiselect, "Adjust for", given, store, options=options, placeholder="Nothing", select_all=False
+        st.multiselect,
+        "Adjust for",
+        given,
+        store,
+        options=options,
+        placeholder="Nothing",
+        select_all=False,
+        wrap=True,
     )
-    presets = {
+    presets: dict[str, Iterable[str] | None] = {
+        "The answer's set": effect.row.adjustment_set if effect.row.method == "safe set" else None,
         "Optimal set": query.optimal_set,
         "Parents": query.parent_set,
         "Minimal set": query.minimal_set,
@@ -76,18 +88,23 @@ def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
         rows = adjusted_rows(basis.table, query, covariates, Learner.FLEXIBLE, among)
         return next(filter(effect.matching, rows))
 
-    own = row_for(given)
+    judged = set(given) <= set(basis.graph.nodes)
+    own = (
+        row_for(given)
+        if judged
+        else replace(effect.adjusting(given, Learner.FLEXIBLE, among), doubt=UNJUDGED)
+    )
     rows = {"Your set": own}
     if query.status == "identified" and query.optimal_set is not None:
         best = rows["Optimal set"] = row_for(query.optimal_set)
-        if query.is_valid(given):
+        if judged and query.is_valid(given):
             st.markdown(literal(_cost(query, given, variance_ratio(own, best))))
     if answer.method == "safe set":
         rows[THE_ANSWER] = as_estimated(answer)
     if basis.table is not None:
         show_forest(list(rows), list(rows.values()), effect.axis_text, "own-set")
         show_table(estimates_table("Set", list(rows), list(rows.values())))
-        st.caption(literal(f"Your set: {how_made(own)}"))
+        st.caption(literal(f"Your set: {how_made(own)} {'' if judged else UNJUDGED}"))
 
 
 def _cost(query: Query, given: list[str], ratio: float | None) -> str:

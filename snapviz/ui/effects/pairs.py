@@ -70,7 +70,7 @@ def effects_csv(rows: Sequence[EffectRow], scaled: Sequence[EffectRow], table: T
 def show_table(frame: pd.DataFrame) -> None:
     """Draw a few rows of text. Sentences wrap, which they do not in a data frame, but numbers stay whole."""
     frame = frame.loc[:, (frame != "").any()].map(literal)
-    for column in frame.columns.intersection(["Effect", "95% interval"]):
+    for column in frame.columns.intersection(["Effect", "95% interval", "Method", "Set"]):
         frame[column] = frame[column].str.replace(" ", "\N{NO-BREAK SPACE}")
     st.table(frame, border="horizontal", hide_index=True)
 

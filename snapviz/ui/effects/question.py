@@ -1,13 +1,18 @@
 """The question that the page is on, and its answer: the card, what it assumes, and what would decide it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
 
+from snapviz.effects.estimate.estimator import Estimator
+from snapviz.effects.identify.estimands import Adjustment
 from snapviz.effects.identify.query import Query, sound_part
+from snapviz.effects.methods import single_rows
 from snapviz.effects.rows import EffectRow
 from snapviz.explain.headline import clearness
+from snapviz.stats.fit import Learner
 from snapviz.ui.card import show_card
 from snapviz.ui.effects.assumptions import context
 from snapviz.ui.effects.basis import Basis, Learned
@@ -46,6 +51,13 @@ class Effect:
         """Say whether another estimate is of the contrast in view."""
         return (row.treatment, row.contrast) == (self.row.treatment, self.row.contrast)
 
+    def adjusting(self, covariates: Iterable[str], learner: Learner, among: str | None = None) -> EffectRow:
+        """Estimate the contrast in view with a set that the graph is not asked to judge."""
+        table = self.basis.table
+        estimand = Adjustment(self.treatments, self.row.outcome, "chosen set", frozenset(covariates))
+        rows = single_rows(table, "identified", Estimator(table, learner, among).answer(estimand))
+        return next(filter(self.matching, rows))
+
     def _as_measured(self, name: str) -> str:
         table = self.basis.table
         return f"log {name}" if table and name in table.logged else name
@@ -81,13 +93,14 @@ def answer_question(basis: Basis, pickers: st.delta_generator.DeltaGenerator) ->
     if absent := [name for name in dict.fromkeys([*treatments, outcome]) if name not in basis.graph.nodes]:
         basis.show_absent(absent)
         return None
+    sound = sound_part(basis.graph, treatments, outcome)
+    query = None if sound is None else Query(sound, treatments, outcome)
     rows = basis.rows(treatments, outcome)
     labels = {f"{row.treatment}, {row.contrast}" if row.held_fixed else row.contrast: row for row in rows}
     row = max((row for row in rows if row.treatment == rows[0].treatment), key=clearness)
     if len(rows) > 1:
         row = labels[pickers.selectbox("Contrast", list(labels), rows.index(row))]
-    sound = sound_part(basis.graph, treatments, outcome)
-    return Effect(basis, treatments, rows, row, None if sound is None else Query(sound, treatments, outcome))
+    return Effect(basis, treatments, rows, row, query)
 
 
 def show_answer(effect: Effect) -> None:
