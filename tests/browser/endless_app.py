@@ -7,12 +7,12 @@ from snapviz.api import run as api
 from snapviz.cli.main import main
 
 
-def endless(source, **settings):
-    while settings["test"] == "kernel":
-        once(source, **settings)
-    return once(source, **settings)
+def endless(source, settings, **hooks):
+    while settings.test == "kernel":
+        once(source, settings, **hooks)
+    return once(source, settings, **hooks)
 
 
 if __name__ == "__main__":
-    once, api.run = api.run, endless
+    once, api.run_with = api.run_with, endless
     raise SystemExit(main())

@@ -7,7 +7,7 @@ from tests.cases import INPUTS
 
 
 def answer(page):
-    return page.locator(".st-key-headline h3")
+    return page.locator(".st-key-card h3")
 
 
 def open_effects(page, url):
@@ -46,22 +46,23 @@ def test_the_answer_a_set_and_the_csv(page, app_url):
 
 def test_one_click_directs_an_edge_and_another_undoes_it(page, app_url):
     open_effects(page, f"{app_url}/?demo=sachs")
-    expect(answer(page)).to_contain_text("depending on which way")
+    expect(answer(page)).to_contain_text("cannot tell whether Erk causes Akt")
     page.get_by_role("button", name="Erk → Akt").click()
-    expect(answer(page)).to_contain_text("raises log Akt")
+    expect(answer(page)).to_contain_text("One more unit of log Erk")
     page.get_by_role("link", name="Explore").click()
-    expect(answer(page)).to_contain_text("variables matter")
-    expect(answer(page)).to_contain_text("raises log Akt")
+    expect(page.locator(".player")).to_be_visible()
+    expect(answer(page)).to_contain_text("One more unit of log Erk")
     page.get_by_role("link", name="Effects").click()
+    expect(page.get_by_role("tab", name="This effect")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
-    expect(answer(page)).to_contain_text("depending on which way")
+    expect(answer(page)).to_contain_text("cannot tell whether Erk causes Akt")
 
 
 def test_a_pasted_graph_with_markup_in_its_names(page, app_url):
     dose, later = "dose (mg/kg) *daily*", "</script>follow -> up"
     open_effects(page, app_url)
     page.locator("input[type=file]").set_input_files(INPUTS / "markup_in_names.csv")
-    expect(page.get_by_text("Choose the targets in the sidebar")).to_be_visible()
+    expect(page.get_by_text("Choose a cause and an outcome")).to_be_visible()
     page.get_by_text("Your own", exact=True).click()
     text = page.get_by_role("textbox", name="One edge on each line")
     text.fill(f'"{dose}" -> "{later}"')

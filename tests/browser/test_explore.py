@@ -22,7 +22,7 @@ def node(page, name):
 
 
 def headline(page):
-    return page.locator(".st-key-headline h3")
+    return page.locator(".st-key-card h3")
 
 
 def choose(page, label, name):
@@ -36,15 +36,13 @@ def choose(page, label, name):
 def ask(page, app_url, path, targets):
     page.goto(app_url)
     expect(headline(page)).to_contain_text("dose")
-    page.get_by_test_id("stMultiSelect").get_by_role("button", name="Clear all").click()
-    page.keyboard.press("Escape")
-    expect(page.get_by_text("Choose the targets in the sidebar")).to_be_visible()
     page.locator("input[type=file]").set_input_files(path)
     expect(page.get_by_role("combobox", name="Data")).to_have_value(path.name)
-    for name in targets:
-        choose(page, "Targets", name)
-        expect(node(page, name)).to_be_visible()
-    expect(headline(page)).to_have_text(snapviz.run(path, targets).headline)
+    expect(page.get_by_label("The cause came first", exact=True)).to_be_checked()
+    for label, name in zip(["Cause", "Outcome"], targets, strict=True):
+        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        choose(page, label, name)
+    expect(headline(page)).to_have_text(snapviz.ask(path, *targets).headline)
 
 
 def test_the_answer_and_the_whole_player_show_without_scrolling(page, app_url):
@@ -65,7 +63,7 @@ def test_the_answer_and_the_whole_player_show_without_scrolling(page, app_url):
     ],
 )
 def test_upload_step_ask_why_and_read_the_effect(page, app_url, file, targets):
-    run = snapviz.run(INPUTS / file, targets, k=0)
+    run = snapviz.ask(INPUTS / file, *targets, k=0)
     ask(page, app_url, INPUTS / file, targets)
     expect(page.get_by_role("button", name="Order 1", exact=True)).to_be_visible()
     page.get_by_role("radio", name="0", exact=True).click()

@@ -199,3 +199,14 @@ def test_nothing_is_drawn_in_an_element_that_has_left_the_page(page):
       return parentElement.childElementCount;
     }"""
     assert page.evaluate(mount_in_nothing, script()) == 0
+
+
+def test_the_last_picture_marks_what_is_dropped_but_adjusted_for_and_offers_no_timing(page, show):
+    show(snapviz.ask(DEMOS["story"].frame, "dose", "response", before=["distance"]).to_html())
+    distance = node(page, "distance")
+    expect(distance).to_have_attribute("aria-description", "dropped, but adjusted for")
+    distance.click()
+    expect(page.locator(".account")).to_contain_text("adjusts for distance all the same")
+    expect(page.locator(".timing")).to_be_hidden()
+    button(page, "Step back").click()
+    expect(distance).to_have_attribute("aria-description", "dropped")

@@ -165,3 +165,13 @@ def test_the_input_is_never_overwritten(refusal, tmp_path):
     for out in data, tmp_path / "link.csv", tmp_path / ".." / tmp_path.name / "data.csv":
         assert "overwrite" in refusal(data, *TARGETS, "--effects-csv", out)
     assert data.read_bytes() == CLEAN.read_bytes()
+
+
+def test_a_demo_brings_its_question_but_not_to_other_targets(command):
+    def first_row(*targets):
+        return json.loads(command("run", "--demo", "nsw", "--json", *targets)[1])["effects"][0]
+
+    row = first_row()
+    assert row["method"] == "safe set" and len(row["adjustment_set"]) >= 7
+    assert row["ci_low"] < row["unadjusted"] < row["ci_high"]
+    assert first_row("-t", "re78", "-t", "treat")["method"] != "knowledge"

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from snapviz.data.demos import DEMOS
+from snapviz.data.options import ReadOptions
 from snapviz.data.prepare import prepare
 from snapviz.effects.methods import effect_rows
 from snapviz.effects.plots import GROUPS, MOST_POINTS, cloud, level_means
@@ -52,6 +53,26 @@ def test_adjusted_means_differ_by_the_effects_and_keep_the_mean():
         assert observed == pytest.approx(hits.groupby(frame.x).mean()[list(levels)].to_numpy())
         assert adjusted[levels.index(row.level)] - adjusted[0] == pytest.approx(row.estimate)
         assert adjusted.mean() == pytest.approx(hits.mean())
+
+
+def test_means_among_the_treated_keep_the_treated_as_they_are():
+    frame = sample(3000)[0]
+    frame["x"] = (frame.x > 0).astype(int)
+    table = prepare(frame)
+    (row,) = effect_rows(table, CONFOUNDED, "x", "y", "auto", among="treated")
+    _, observed, adjusted = level_means(table, row, ["z"])
+    assert observed == pytest.approx(frame.y.groupby(frame.x).mean().to_numpy())
+    assert adjusted == pytest.approx([observed[1] - row.estimate, observed[1]])
+
+
+def test_the_cloud_of_a_whole_scale_is_grouped_and_has_the_default_slope():
+    frame = sample(4000)[0]
+    frame["y"] = pd.qcut(frame.y, 5, labels=False)
+    table = prepare(frame, options=ReadOptions(types={"y": "categorical"}))
+    row = effect_rows(table, CONFOUNDED, "x", "y", "auto")[0]
+    x, y, _ = cloud(table, row, ["z"])
+    assert (row.outcome_level, len(x)) == (None, GROUPS)
+    assert np.polyfit(x, y, 1)[0] == pytest.approx(row.estimate, abs=0.05)
 
 
 def test_sachs_ratios_are_those_of_least_squares():

@@ -9,6 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import snapviz
+from snapviz.analysis.settings import Question
 from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data import table
 from snapviz.data.demos import DEMOS
@@ -91,7 +92,7 @@ def test_changing_the_question_reads_and_correlates_nothing_again(app, monkeypat
     upload(app.run(), INPUTS / "clean.csv")
     monkeypatch.setattr("snapviz.api.opening.read_bytes", None)
     monkeypatch.setattr(table, "scales_and_correlation", None)
-    app.multiselect("bound-Targets").set_value(["age", "response"]).run()
+    app.selectbox("bound-Cause").set_value("age").run()
     app.select_slider("bound-Significance level, α").set_value(0.01).run()
     app.segmented_control("bound-Highest order, k").set_value("∞").run()
     settings = current(app).settings
@@ -125,7 +126,7 @@ def test_another_browser_sees_nothing_of_an_upload(app):
     upload(app.run(), INPUTS / "markup_in_names.csv")
     other = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=180).run()
     assert other.selectbox("bound-Data").options == [demo.title for demo in DEMOS.values()]
-    assert other.multiselect("bound-Targets").options == list(DEMOS["story"].truth.nodes)
+    assert other.selectbox("bound-Cause").options == list(DEMOS["story"].truth.nodes)
 
 
 def test_old_runs_and_old_data_are_let_go(app):
@@ -148,6 +149,10 @@ CHOICES = [
     (DemoChoice("random", rows=300, seed=3, nodes=9), None, {"audit": False, "alpha": 0.01, "k": 1}),
     (DemoChoice("sachs"), ReadOptions(where={"condition": "pma"}, log=["Erk"]), {"seed": 5}),
     (DemoChoice("story"), None, {"knowledge": snapviz.Knowledge(tiers=[["age"], ["dose"]])}),
+    (DemoChoice("story"), None, {"question": Question()}),
+    (DemoChoice("story"), None, {"targets": ("dose", "response", "cost"), "question": Question(("age",))}),
+    (DemoChoice("nsw"), None, {"question": None}),
+    (DemoChoice("nsw"), None, {"question": Question(("age", "re74"), ("marr",), True, "treated")}),
 ]
 
 
@@ -166,7 +171,15 @@ def test_a_link_reopens_the_demo_with_its_settings_and_step(app, choice, options
 
 @pytest.mark.parametrize(
     "query",
-    ["demo=nope", "demo=story&k=-1", "demo=story&alpha=x", "demo=story&rows=9999999999", "demo=story&read=3"],
+    [
+        "demo=nope",
+        "demo=story&k=-1",
+        "demo=story&alpha=x",
+        "demo=story&rows=9999999999",
+        "demo=story&read=3",
+        "demo=story&among=some",
+        "demo=story&before=age&after=age",
+    ],
 )
 def test_a_broken_link_says_so_and_opens_the_story(app, query):
     app.query_params = parse_qs(query)
@@ -183,13 +196,19 @@ def test_a_broken_link_says_so_and_opens_the_story(app, query):
         (SAVED, None, {"k": 0}),
     ],
 )
-def test_the_python_shown_repeats_the_run(app, monkeypatch, source, options, settings):
+def test_the_python_shown_repeats_the_run(app, monkeypatch, capsys, source, options, settings):
     path = source if isinstance(source, Path) else None
     workspace = opened(app, Upload(path.name, path.read_bytes()) if path else source, options, **settings)
     monkeypatch.chdir(path.parent if path else INPUTS)
     variables = {}
     exec(python_for(workspace), variables)
     assert variables["run"].to_dict() == current(app).to_dict()
+    assert capsys.readouterr().out == f"{current(app).headline}\n"
+
+
+def test_a_link_to_other_targets_leaves_the_demos_question_behind(app):
+    app.query_params = parse_qs("demo=nsw&target=re75&target=re78")
+    assert current(app.run()).settings.question is None
 
 
 def test_more_rows_of_the_same_random_graph_keep_the_targets(app):

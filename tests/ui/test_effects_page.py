@@ -6,14 +6,18 @@ import io
 import pytest
 
 import snapviz
+from snapviz.analysis.settings import Question
 from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data.demos import DEMOS
+from snapviz.data.options import ReadOptions
 from snapviz.effects.rows import standardised
 from snapviz.explain.sentences import sentence
+from snapviz.export.tables import how_made
 from snapviz.ui.effects.pairs import effects_csv
 from snapviz.ui.widgets import literal
 from snapviz.words import number
 from tests.cases import INPUTS
+from tests.ui.studies import selected
 
 VIEWS = ["All pairs", "Try your own set", "Model check", "This effect"]
 
@@ -29,9 +33,9 @@ def current(page):
     return workspace.runs[workspace.settings]
 
 
-def opened(page, source, **settings):
+def opened(page, source, options=None, **settings):
     workspace = page.session_state.workspace
-    workspace.open(source)
+    workspace.open(source, options)
     page.run()
     workspace.change(**settings)
     return current(page.run())
@@ -70,20 +74,22 @@ def said(elements):
 
 def test_it_opens_on_the_answer_with_methods_and_formula(page):
     run = current(page)
-    assert answer(page) == literal(sentence(run.main_row, run.table))
+    assert answer(page) == literal(run.headline)
     assert said(page.caption).count("no hidden common cause") == 1
     methods = page.table[0].value.set_index("Method")
     parents = run.effect_rows("dose", "response", "parents")[0]
-    assert methods["Variance ratio"]["Parent set"] == literal(f"{(parents.se / run.main_row.se) ** 2:.2f}")
+    assert methods["Variance ratio"]["Parent\N{NO-BREAK SPACE}set"] == literal(
+        f"{(parents.se / run.main_row.se) ** 2:.2f}"
+    )
     assert literal("G-regression") in methods.index
     assert page.code[0].value.startswith("P(response | do(dose)) = Σ")
 
 
-@pytest.mark.parametrize("name", ["sachs", "nhefs", "asia", "alarm", "random"])
+@pytest.mark.parametrize("name", ["sachs", "nhefs", "nsw", "asia", "alarm", "random"])
 def test_every_view_of_a_demo(page, name):
     run = opened(page, DemoChoice(name))
     for title in VIEWS:
-        assert answer(view(page, title)) == literal(sentence(run.main_row, run.table))
+        assert answer(view(page, title)) == literal(run.headline)
         assert not page.error
 
 
@@ -99,7 +105,7 @@ def test_names_with_markup_stay_text(page):
     targets = ("dose (mg/kg) *daily*", "response ~ a:b | c", "=supply+1", "</script>follow -> up")
     run = opened(page, Upload(path.name, path.read_bytes()), targets=targets)
     for title in VIEWS:
-        assert answer(view(page, title)) == literal(sentence(run.main_row, run.table))
+        assert answer(view(page, title)) == literal(run.headline)
     pairs = view(page, "All pairs").table[0].value
     assert set(pairs.Pair) == {literal(f"{row.treatment} on {row.outcome}") for row in run.rows}
     lines = list(csv.DictReader(io.StringIO(effects_csv(run.rows, run.rows, run.table))))
@@ -112,7 +118,7 @@ def test_the_switch_standardises_the_numbers_and_not_the_reading(page):
     view(page, "All pairs").toggle("pairs-standardised").set_value(True)
     first = view(page, "All pairs").table[0].value.iloc[0]
     assert first.Effect == literal(number(standardised(run.main_row, run.table).estimate))
-    assert first.Reading.startswith(answer(page))
+    assert first.Reading.startswith(literal(sentence(run.main_row, run.table)))
 
 
 def test_a_set_is_judged_and_priced(page):
@@ -130,7 +136,7 @@ def test_a_pruned_variable_is_named_and_can_be_brought_back(page):
     assert f"pruned '{pruned}'" in said(page.info)
     page.button("add-targets").click().run()
     run = current(page)
-    assert answer(page) == literal(sentence(run.effect_rows("dose", pruned)[0], run.table))
+    assert answer(page).startswith(literal(sentence(run.effect_rows("dose", pruned)[0], run.table)))
 
 
 def test_a_treatment_that_is_the_outcome_is_named(page):
@@ -165,11 +171,57 @@ def test_effects_on_a_brought_graph(page):
     assert view(page, "All pairs").table[0].value.Effect[0] == literal(number(expected))
 
     bring(page, "dose -- response")
-    assert "depending on which way" in answer(page)
+    assert "cannot tell whether dose causes response" in answer(page)
     page.button("direct-0-1").click().run()
     assert "no causal path" in answer(page) and not page.session_state.workspace.settings.knowledge
     page.button("undo").click().run()
-    assert "depending on which way" in answer(page)
+    assert "cannot tell whether dose causes response" in answer(page)
+
+
+@pytest.mark.parametrize("among", ["all", "treated"])
+def test_a_brought_graph_and_a_chosen_set_give_what_estimate_gives(page, among):
+    frame, text = selected(), "c -> x -> y; c -> y; d -> y"
+    upload = Upload("study.csv", frame.to_csv(index=False).encode())
+    opened(page, upload, targets=("x", "y"), question=Question(among=among))
+    bring(page, text)
+    graph = snapviz.parse_graph(text)
+    default, chosen = (
+        snapviz.estimate(frame, graph, "x", "y", covariates=given, among=among).iloc[0]
+        for given in (None, ["c"])
+    )
+    assert view(page, "This effect").table[0].value.Effect[0] == literal(number(default.estimate))
+    assert "an effect that varies with c" in said(page.markdown)
+    assert try_set(view(page, "Try your own set"), "c").table[0].value.Effect[0] == literal(
+        number(chosen.estimate)
+    )
+    assert "Your set: Doubly robust, on 1,500 rows" in said(page.caption)
+
+
+def test_a_safe_set_may_hold_pruned_columns(page):
+    run = opened(page, DemoChoice("story"), question=Question(before=("distance",)))
+    assert "distance" in set(run.main_row.adjustment_set) - set(run.kept)
+    assert "Dropped from the graph, but adjusted for too" in said(page.caption)
+    assert "linearity" not in said(page.caption) and how_made(run.main_row) in said(page.markdown)
+    view(page, "Try your own set").button("preset-The answer's set").click()
+    sets = view(page, "Try your own set").table[0].value
+    assert sets.Effect[0] == literal(number(run.main_row.estimate)) and "cannot say" in said(page.caption)
+
+
+def test_an_ordered_outcome_opens_on_its_whole_scale(page):
+    upload = Upload("study.csv", selected().drop(columns="y").to_csv(index=False).encode())
+    for cause in "x", "d":
+        opened(page, upload, ReadOptions(types={"grade": "categorical"}), targets=(cause, "grade"))
+        for title in VIEWS:
+            assert "on its scale from 1 to 5" in answer(view(page, title)) and not page.error
+
+
+def test_a_click_about_another_pair_makes_it_the_question(page):
+    before = current(page)
+    ask(page, ["fitness"], "dose")
+    next(button for button in page.button if button.label == "fitness came first").click().run()
+    assert current(page).settings.targets == ("fitness", "dose", "response")
+    assert current(page).main_row.method == "safe set"
+    assert current(page.button("undo").click().run()) is before
 
 
 def test_a_graph_can_be_uploaded(page):

@@ -11,9 +11,17 @@ def test_it_starts_on_the_question_of_the_page_and_ends_with_its_data(app, monke
     page.multiselect("bound-Effect of").set_value(["response"])
     page.selectbox("bound-On").set_value("dose")
     page.session_state["effects-view"] = "Stability"
-    assert any("The answer for response on dose" in text.value for text in page.run().markdown)
+    assert any("no effect of response on dose" in text.value for text in page.run().markdown)
 
     job = page.session_state.jobs._named["stability"]
     page.session_state["effects-view"] = "This effect"
     page.session_state.workspace.open(DemoChoice("story", oracle=True))
     assert not page.run().exception and job.cancel.is_set()
+
+
+def test_the_share_of_signs_is_told_apart_from_the_share_identified(app, monkeypatch):
+    stability = trust.stability
+    monkeypatch.setattr(trust, "stability", lambda run, **hooks: stability(run, 2, **hooks))
+    page = app.switch_page("pages/Effects.py")
+    page.session_state["effects-view"] = "Stability"
+    assert any("identify it, 100% give it the same sign" in text.value for text in page.run().caption)
