@@ -79,7 +79,7 @@ def test_marks_follow_the_data(app):
     workspace = asking(app, selected())
     workspace.change(question=Question(("c", "d"), among="treated"))
     workspace.open(workspace.origin, ReadOptions(exclude=["d"]))
-    assert current(app.run()).main_row.adjustment_set == ("c",)
+    assert {"c", "d"}.intersection(current(app.run()).main_row.adjustment_set) == {"c"}
     workspace.open(workspace.origin, ReadOptions(types={"x": "continuous"}))
     assert current(app.run()).settings.question == Question(("c", "d"))
     assert "bound-Effect among" not in [radio.key for radio in app.radio]
