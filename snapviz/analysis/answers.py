@@ -5,20 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from snapviz.analysis.placement import place_columns
+from snapviz.analysis.placement import known_timing, place_columns
 from snapviz.analysis.rivals import Rivals
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
 from snapviz.data.table import Table
 from snapviz.effects.estimate.additions import Additions
 from snapviz.effects.estimate.estimator import Estimator
-from snapviz.effects.identify.estimands import Adjustment, NoEffect
+from snapviz.effects.identify.estimands import SAFE_SET, Adjustment, NoEffect
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import effect_rows, single_rows
 from snapviz.effects.rows import EffectRow, If, Reading
 from snapviz.errors import SnapvizError
 from snapviz.explain.fate import final_graph
 from snapviz.graph.mixed import Graph
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 from snapviz.trace.record import Trace
 from snapviz.words import listed, number
@@ -43,6 +44,13 @@ class Answers:
             method = "optimal" if method == "auto" else method
             return effect_rows(table, self.graph, treatments, outcome, method, learner)
         return self._audited.rows(tuple(treatments), outcome, method)
+
+    def rests_on_graph(self, row: EffectRow) -> bool:
+        """It does not if the timing of every column is known."""
+        if row.method != SAFE_SET:
+            return row.method != "knowledge"
+        audited = self._audited
+        return bool(known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2])
 
     @cached_property
     def _audited(self) -> "_Audited":
@@ -85,12 +93,12 @@ class _Audited:
     def _in_known_order(self, x: str, y: str) -> list[EffectRow]:
         """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
         placed, question = place_columns(self.table, self.trace, self.timings, x, y), self.settings.question
-        treated = question and question.among == "treated" and (x, y) == self.settings.targets[:2]
+        among = question.among if question and (x, y) == self.settings.targets[:2] else "all"
         optimal = self._parents([y, *Query(self.graph, x, y).causal_nodes]) & placed.safe
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
-        rows = self._adjusting(x, y, safe, "safe set", "treated" if treated else None)
+        rows = self._adjusting(x, y, safe, SAFE_SET, among)
         near = Additions(self.table, x, y, safe)
         near = near if near.has_room(()) else Additions(self.table, x, y, self._parents([x, y]) & safe)
         readings = [
@@ -122,7 +130,7 @@ class _Audited:
         more = more if additions.has_room(more) else more.intersection(self.graph.nodes)
         if additions.has_room(more) and additions.matter(more):
             with suppress(SnapvizError):
-                return self._adjusting(x, y, used | more, "safe set")
+                return self._adjusting(x, y, used | more, SAFE_SET)
         return rows
 
     def _with_edge(
@@ -146,7 +154,7 @@ class _Audited:
         ]
 
     def _adjusting(
-        self, x: str, y: str, covariates: frozenset[str], method: str, among: str | None = None
+        self, x: str, y: str, covariates: frozenset[str], method: str, among: Population = "all"
     ) -> list[EffectRow]:
         answer = Estimator(self.table, Learner.FLEXIBLE, among).answer(
             Adjustment((x,), y, method, covariates)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from snapviz.data.table import Table
+from snapviz.effects.estimate.additions import predictors
 from snapviz.graph.knowledge import Knowledge
-from snapviz.search.audit.followers import followers
 from snapviz.trace.record import Trace
 
 
@@ -18,27 +18,38 @@ class Placement(NamedTuple):
     trailing: frozenset[str]  # after the outcome, by the graph alone
 
 
+def known_timing(
+    table: Table, timings: Sequence[Knowledge], x: str, y: str
+) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """Return the columns that are known to come before x, those known to come after it, and the rest."""
+    others = frozenset(table.names) - {x, y}
+    before = frozenset(z for z in others if any(known.earlier(z, x) for known in timings))
+    after = frozenset(
+        z for z in others - before if any(_later_tier(known, z, end) for known in timings for end in (x, y))
+    )
+    return before, after, others - before - after
+
+
 def place_columns(table: Table, trace: Trace, timings: Sequence[Knowledge], x: str, y: str) -> Placement:
     assert trace.audit is not None
-    graph, others = trace.audit.rounds[-1].graph, frozenset(table.names) - {x, y}
-    before = {z for z in others if any(known.earlier(z, x) for known in timings)}
-    after = {
-        z for z in others if any(_later_tier(known, z, x) or _later_tier(known, z, y) for known in timings)
-    }
-    free = others - before - after
+    graph, (before, after, free) = trace.audit.rounds[-1].graph, known_timing(table, timings, x, y)
     if not free:
-        return Placement(frozenset(before), *[frozenset[str]()] * 3)
+        return Placement(before, *[frozenset[str]()] * 3)
 
-    def beyond(nodes: frozenset[str]) -> frozenset[str]:
-        # The blankets of the targets lie in the working set, so nothing outside it follows them directly.
-        return free & (nodes | followers(table, trace, nodes - before - {x, y}))
+    working, penalty = frozenset(graph.nodes), trace.audit.penalty
 
-    later = beyond(graph.descendants([x, y, *after.intersection(graph.nodes)]))
-    trailing = beyond(graph.descendants(y))
-    tied = beyond(graph.possible_descendants([x, y])) - later
+    def with_followers(nodes: frozenset[str]) -> frozenset[str]:
+        """A column that the audit never worked on follows these nodes if it predicts one beyond the rest."""
+        nodes -= before
+        return free & (nodes | predictors(table, nodes, working - nodes, free - working, penalty))
+
+    sure = graph.descendants([x, y, *(after & working)])
+    later, possible = with_followers(sure), sure | graph.possible_descendants([x, y])
+    trailing = later & with_followers(graph.descendants(y))
+    tied = frozenset() if possible == sure else with_followers(possible) - later
     if any(x in known.exogenous for known in timings):  # then whatever is related to it follows it
-        return Placement(frozenset(before | (free - later - tied)), *[frozenset[str]()] * 3)
-    return Placement(frozenset(before | (free - later)), tied, later - trailing, trailing)
+        return Placement(before | (free - later - tied), *[frozenset[str]()] * 3)
+    return Placement(before | (free - later), tied, later - trailing, trailing)
 
 
 def _later_tier(known: Knowledge, late: str, early: str) -> bool:

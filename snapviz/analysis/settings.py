@@ -8,6 +8,7 @@ from typing import Any
 
 from snapviz.errors import SnapvizError, as_names, whole_number
 from snapviz.graph.knowledge import Knowledge, as_knowledge
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 
 MOST_TARGETS = 30
@@ -23,7 +24,7 @@ class Question:
     before: tuple[str, ...] = ()  # columns that came before the treatment
     after: tuple[str, ...] = ()
     randomised: bool = False
-    among: str = "all"
+    among: Population = "all"
 
     def timing(self, treatment: str, outcome: str) -> Knowledge:
         tiers = [self.before, [treatment], [*self.after, outcome]]
@@ -131,7 +132,7 @@ def _checked_question(question: Question, treatment: str, outcome: str) -> Quest
     )
 
 
-def checked_population(among: Any) -> str:
+def checked_population(among: Any) -> Population:
     if among not in POPULATIONS:
         raise SnapvizError(f"among must be 'all' or 'treated', not {among!r}.")
     return among

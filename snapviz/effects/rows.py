@@ -9,6 +9,7 @@ import pandas as pd
 
 from snapviz.data.table import Table
 from snapviz.graph.edges import Edge
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Estimate
 
 COLUMNS = (
@@ -79,7 +80,7 @@ class EffectRow:
     held_fixed: tuple[str, ...] = ()
     deciding_edges: tuple[Edge, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
-    among: str = "all"
+    among: Population = "all"
     model: str | None = None
     terms: tuple[str, ...] = ()
     rows: int | None = None

@@ -97,7 +97,8 @@ class _Sentence:
             text = f"{self._effect(value, low, high, sure=False)}, {_how(row)}"
             for other in timings:
                 supposed = f"{listed(other.columns, most=3)} came {other.supposing} {row.treatment}"
-                text += f". If {supposed}, the effect is {self.amount(other.estimate, other.ci_low, other.ci_high)}"
+                size = self.amount(other.estimate, other.ci_low, other.ci_high)
+                text += f". If {supposed}, the effect is {size}"
             return text
         rival = row.reading(If.RIVAL)
         if row.doubt or (self.low <= 0 <= self.high and not low <= 0 <= high):

@@ -1,12 +1,14 @@
 """What an estimator hands back, and the ways in which it may let covariates enter."""
 
 from dataclasses import dataclass
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
+
+from snapviz.stats.doubly_robust.weighting import Population, Weighting
 
 
 class Learner(StrEnum):
@@ -15,12 +17,14 @@ class Learner(StrEnum):
     FLEXIBLE = auto()  # doubly robust, with curves and products where the data show them
 
 
-class Form(StrEnum):
-    LINE = auto()
-    LEVELS = auto()
-    CURVE = auto()
-    PRODUCT = auto()
-    VARYING = auto()  # the effect may differ along these columns
+class Form(Enum):
+    """How columns enter, with the words for it."""
+
+    PLAIN = "{}"  # a line, an indicator for each level, or the product of several columns
+    CURVE = "a curve in {}"
+    GROUPS = "{} as groups"
+    VARYING = "an effect that varies with {}"
+    COMPONENTS = "the columns' principal components"
 
 
 class Term(NamedTuple):
@@ -28,17 +32,7 @@ class Term(NamedTuple):
     columns: tuple[str, ...]
 
     def __str__(self) -> str:
-        names = " × ".join(self.columns)
-        words = {Form.CURVE: "a curve in {}", Form.VARYING: "an effect that varies with {}"}
-        return words.get(self.form, "{}").format(names)
-
-
-class Weighting(NamedTuple):
-    """How the arms of a categorical treatment were made alike, on the rows that were `used`."""
-
-    used: np.ndarray
-    propensities: np.ndarray  # rows x levels
-    weights: np.ndarray
+        return self.form.value.format(" × ".join(self.columns))
 
 
 class Estimate(NamedTuple):
@@ -64,8 +58,12 @@ class Fit:
     rows: int
     terms: tuple[Term, ...] = ()
     influence: np.ndarray | None = None
-    among: str = "all"  # whose average effect: "all", "treated", "untreated" or "overlap"
     weighting: Weighting | None = None
+
+    @property
+    def among(self) -> Population:
+        """Whose average effect it is."""
+        return self.weighting.among if self.weighting else "all"
 
     @cached_property
     def estimates(self) -> list[Estimate]:
@@ -90,6 +88,5 @@ class Fit:
             fits[0].rows,
             tuple(dict.fromkeys(term for fit in fits for term in fit.terms)),
             np.hstack(influences) if len(influences) == len(fits) else None,
-            fits[0].among,
             fits[0].weighting,
         )

@@ -14,17 +14,14 @@ from snapviz.stats.least_squares import ROUNDING, LeastSquares
 LEVEL, MOST_ERRORS = 0.01, 2.6
 ROWS_A_TERM = 3  # with fewer, a regression says too little to refuse anything
 
-_moments: WeakKeyDictionary[Table, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Table, tuple[np.ndarray, dict[str, list[int]]]] = WeakKeyDictionary()
 
 
 class Additions:
     """The regression of an outcome on a treatment and a `base` set, and on that set with more."""
 
     def __init__(self, table: Table, treatment: str, outcome: str, base: Iterable[str]) -> None:
-        if table not in _moments:
-            owners = np.repeat(np.arange(len(table.names)), widths_of(table.levels))
-            _moments[table] = expanded_moments(table)[2], owners
-        self._table, (self._correlation, self._owners) = table, _moments[table]
+        self._table, self._correlation = table, _moments(table)[0]
         self._x, self._y, self._base = self._terms([treatment]), self._terms([outcome]), self._terms(base)
 
     def has_room(self, more: Iterable[str]) -> bool:
@@ -49,7 +46,7 @@ class Additions:
         return dict(sorted(moves.items(), key=lambda item: -round(item[1], 9)))
 
     def _terms(self, names: Iterable[str]) -> list[int]:
-        return np.flatnonzero(np.isin(self._owners, list(map(self._table.index, names)))).tolist()
+        return _terms(self._table, names)
 
     def _fit(self, more: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
         """Return the treatment's slopes and their spreads, the variance left, and its degrees of freedom."""
@@ -66,3 +63,48 @@ class Additions:
             left,
             self._table.rows - solver.rank - 1,
         )
+
+
+def predictors(
+    table: Table, responses: Iterable[str], base: Iterable[str], candidates: frozenset[str], bar: float
+) -> frozenset[str]:
+    """Return the candidates that predict some response with a z² over `bar`, given `base`.
+
+    Each is tried alone and then, where the rows allow, beside the others that are left.
+    """
+    correlation, spans = _moments(table)
+    ys, given, left = _terms(table, responses), _terms(table, base), set(candidates)
+    alone = True
+    while ys and left and (alone or ROWS_A_TERM * len(given + _terms(table, left)) <= table.rows):
+        more = _terms(table, left)
+        held = given if alone else given + more
+        solver = LeastSquares(correlation[np.ix_(held, held)])
+        fitted = solver.whitener.T @ correlation[np.ix_(held, ys)]
+        if alone:
+            own = solver.whitener.T @ correlation[np.ix_(held, more)]
+            cross, spread = correlation[np.ix_(more, ys)] - own.T @ fitted, 1 - (own**2).sum(axis=0)
+        else:
+            own = solver.whitener[len(given) :]
+            cross, spread = own @ fitted, (own**2).sum(axis=1)
+        noise = (1 - (fitted**2).sum(axis=0)).clip(ROUNDING) / max(table.rows - solver.rank - 1, 1)
+        strong = set(
+            np.array(more)[(cross**2 / np.outer(spread.clip(ROUNDING), noise)).max(axis=1) > bar].tolist()
+        )
+        if not strong and not alone:
+            break
+        left, alone = {name for name in left if strong.isdisjoint(spans[name])}, False
+    return candidates - left
+
+
+def _terms(table: Table, names: Iterable[str]) -> list[int]:
+    spans = _moments(table)[1]
+    return sorted(term for name in names for term in spans[name])
+
+
+def _moments(table: Table) -> tuple[np.ndarray, dict[str, list[int]]]:
+    """Return the correlations of all numbers and indicators, and which of them stand for each column."""
+    if table not in _known:
+        ends = widths_of(table.levels).cumsum().tolist()
+        spans = {name: list(range(a, b)) for name, a, b in zip(table.names, [0, *ends], ends, strict=False)}
+        _known[table] = expanded_moments(table)[2], spans
+    return _known[table]

@@ -22,8 +22,9 @@ from snapviz.effects.estimate.sample import (
     spare_rows,
 )
 from snapviz.errors import SnapvizError
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Fit, Form, Learner, Term
-from snapviz.stats.least_squares import LeastSquares
+from snapviz.stats.least_squares import LeastSquares, sums_by
 from snapviz.words import listed
 
 ROWS_A_STRATUM = 20  # on average; covariates that would thin the strata further enter additively
@@ -49,8 +50,8 @@ class Stratified:
         additive = [
             table.features(z, learner is not Learner.LINES) for z in covariates if z not in self.stratifiers
         ]
-        form = Form.CURVE if learner is not Learner.LINES else Form.LINE
-        self.terms = tuple(Term(Form.LEVELS if table.is_categorical(z) else form, (z,)) for z in covariates)
+        form = Form.CURVE if learner is not Learner.LINES else Form.PLAIN
+        self.terms = tuple(Term(Form.PLAIN if table.is_categorical(z) else form, (z,)) for z in covariates)
         self.x, self.y = self._centred(x), self._centred(outcome_block(table, outcome))
         self.z = self._centred(np.hstack([np.empty((table.rows, 0)), *additive]))
 
@@ -149,8 +150,8 @@ class Stratified:
 
 def _sums(labels: np.ndarray, items: np.ndarray) -> np.ndarray:
     """Add up the items, which may be rows or matrices, that share a label."""
-    sums = [np.bincount(labels, column) for column in items.reshape(len(items), -1).T]
-    return np.array(sums).T.reshape(labels.max() + 1, *items.shape[1:])
+    count = labels.max() + 1
+    return sums_by(labels, items.reshape(len(items), -1), count).reshape(count, *items.shape[1:])
 
 
 def _by_group(rows: np.ndarray, matrices: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -173,11 +174,11 @@ def adjusted(
     outcome: str,
     covariates: Iterable[str],
     learner: Learner = Learner.LINES,
-    among: str | None = None,
+    among: Population = "all",
 ) -> Fit:
     """Estimate each of `contrasts(table, treatments, outcome)`. Whether the set is valid is not checked.
 
-    Only the flexible learner takes `among`. Without it, it averages over everyone if it can.
+    Only the flexible learner takes `among`, and it names another population if that one is out of reach.
     """
     key = tuple(treatments), outcome, _covariates(treatments, outcome, covariates), learner
     known = _known.setdefault(table, {})
@@ -233,5 +234,5 @@ def _least_squares(table: Table, names: list[str], wanted: int) -> Fit:
     noise = max(1 - slopes @ correlation[:-1, -1], 0) / spare
     units = scales[-1] / scales[:wanted]
     variances = noise * solver.precision.diagonal()[:wanted] * units**2
-    terms = tuple(Term(Form.LINE, (name,)) for name in names[wanted:-1])
+    terms = tuple(Term(Form.PLAIN, (name,)) for name in names[wanted:-1])
     return Fit(slopes[:wanted] * units, variances, spare, table.rows, terms)

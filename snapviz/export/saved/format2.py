@@ -12,14 +12,19 @@ READING = {"supposing": str, "columns": format1.NAMES} | dict.fromkeys(
     ["estimate", "ci_low", "ci_high"], float
 )
 ROW = format1.ROW | {
-    "among": str,
+    "among": {"all", "treated", "untreated", "overlap"},
     "model": Maybe(str),
     "terms": format1.NAMES,
     "rows": Maybe(int),
     "readings": [READING],
     "own_interval": [float],
 }
-QUESTION = {"before": format1.NAMES, "after": format1.NAMES, "randomised": bool, "among": str}
+QUESTION = {
+    "before": format1.NAMES,
+    "after": format1.NAMES,
+    "randomised": bool,
+    "among": {"all", "treated", "untreated", "overlap"},
+}
 SETTINGS = format1.SETTINGS | {"question": Maybe(QUESTION)}
 RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [ROW]}
 RUN = format1.RUN | {

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from snapviz.stats.robust.least_squares import Solution, least_squares
-from snapviz.stats.robust.scan import TIED, Scan
-from snapviz.stats.robust.terms import ROOM, Dictionary, Factor, Term, times
+from snapviz.stats.doubly_robust.scan import NOVEL, TIED, Scan
+from snapviz.stats.doubly_robust.terms import ROOM, Dictionary, Factor, Product, times
+from snapviz.stats.least_squares import Solution, solve
 
 # Each round scans once and may add many terms. Later rounds find little, and each costs as much.
 MOST_ROUNDS = 10
@@ -26,8 +26,6 @@ MOST_LINE_PARENTS, ROWS_A_LINE_PARENT = 24, 15
 KNOTTED, STRAIGHT, ALONE = 50, 5, 0.25
 # A round ends when so many terms in a row fail the robust test.
 PATIENCE = 8
-# A term that the model leaves less than this share of is too nearly a copy to test.
-NOVEL = 1e-6
 # The least ridge on log odds, a prior standard deviation of 4. It keeps separation finite.
 LEAST_PENALTY = 1 / 16
 # Newton's method stops when a step moves the log odds by less than this, in weighted mean square.
@@ -40,8 +38,8 @@ KEEP = 0.5
 class Model:
     """A fitted model. `terms` are those of `coefficients`, after which come the principal components."""
 
-    terms: list[Term]
-    found: list[Term]
+    terms: list[Product]
+    found: list[Product]
     grouped: list[int]
     solution: Solution
     noise: float  # the sum of squared residuals, weighted
@@ -52,7 +50,7 @@ class Model:
         if not own:
             return 0.0
         root, coefficients = self.solution.root[own], self.solution.coefficients[own]
-        explained = np.sum((least_squares([(root.T, root[0])]).root.T @ coefficients) ** 2)
+        explained = np.sum((solve([(root.T, root[0])]).root.T @ coefficients) ** 2)
         return float(explained / (explained + self.noise + np.finfo(float).tiny))
 
 
@@ -66,7 +64,7 @@ class _Fit(NamedTuple):
     fitted: np.ndarray
 
 
-class Learner:
+class Selector:
     """Learns any number of targets on the same rows."""
 
     def __init__(
@@ -77,19 +75,20 @@ class Learner:
         self.clusters = None if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
         self.lines, self.components = dictionary.lines(len(rows))
 
-    def design(self, terms: list[Term], rows: np.ndarray | slice) -> np.ndarray:
+    def design(self, terms: list[Product], rows: np.ndarray | slice) -> np.ndarray:
         design = self.dictionary.design(terms, rows)
         return np.hstack([design, self.components[rows]]) if self.components.size else design
 
-    def learn(self, target: np.ndarray, doses: list[Term], logistic: bool = False) -> Model:
+    def learn(self, target: np.ndarray, doses: list[Product], logistic: bool = False) -> Model:
         """Model a target, given the treatment's `doses` if it is an outcome. Their effects may vary."""
         target = target[self.rows] if logistic else target[self.rows] - target[self.rows].mean()
         arms = [dose for dose in doses if dose[0].shape == "equals"]
         leads = self._leads(target)
-        found: list[Term] = []
+        found: list[Product] = []
         grouped: list[int] = []
         shrinkage: dict[int, float] = {}
-        fit, tried = None, set()
+        tried: set[Product] = set()
+        fit = None
         for turn in range(MOST_ROUNDS + 1):
             groups = [term for column in grouped for term in self.dictionary.groups(column)]
             fixed = [(), *doses, *self.lines, *groups]
@@ -120,11 +119,9 @@ class Learner:
             # Groups that cross can single out the treated, as school and teacher do, and leave no overlap.
             barred = [] if doses else grouped
             parents = self._parents(found, [*arms, *(line for line in leads if line[0].column not in barred)])
+            kinds = Factor(0), Factor(0, "above")
             bars = np.array(
-                [
-                    self._bar((*parent, Factor(0)) if parent or not self.lines else (), len(parents))
-                    for parent in parents
-                ]
+                [[self._bar((*parent, kind), len(parents)) for parent in parents] for kind in kinds]
             )
             listed = self.scan.shortlist(parents, pulls, spread, bars, barred)
             plain = [term for term in found if term == self.dictionary.without_treatment(term)]
@@ -139,10 +136,11 @@ class Learner:
             kept = self._backward(fit, target, fixed, found, logistic)
             tried |= set(found) - set(kept)
             found = kept
+        assert fit is not None
         return Model(terms, found, grouped, fit.solution, noise)
 
-    def _leads(self, target: np.ndarray) -> list[Term]:
-        lines: list[Term] = [(Factor(column),) for column in self.dictionary.varying]
+    def _leads(self, target: np.ndarray) -> list[Product]:
+        lines: list[Product] = [(Factor(column),) for column in self.dictionary.varying]
         count = min(MOST_LINE_PARENTS, len(target) // ROWS_A_LINE_PARENT)
         if len(lines) <= count:
             return lines
@@ -152,7 +150,7 @@ class Learner:
         bar = np.sort(closeness)[-count - 1] / TIED
         return [line for line, close in zip(lines, closeness, strict=True) if close > bar]
 
-    def _parents(self, found: list[Term], always: list[Term]) -> list[Term]:
+    def _parents(self, found: list[Product], always: list[Product]) -> list[Product]:
         """List what may gain a factor: the terms found, with one factor less, or with lines for factors."""
         shorter = [term[:i] + term[i + 1 :] for term in found for i in range(len(term))]
         straight = [
@@ -163,7 +161,7 @@ class Learner:
         )
         return [term for term in parents if len(self.dictionary.without_treatment(term)) < MOST_FACTORS]
 
-    def _bar(self, term: Term, parents: int) -> float:
+    def _bar(self, term: Product, parents: int) -> float:
         """Return the z² to beat. Products and knots are more numerous than lines, so they need more."""
         factors = self.dictionary.without_treatment(term)
         knotted = any(factor.shape != "line" for factor in factors)
@@ -171,8 +169,8 @@ class Learner:
         return 2 * log(2 + each * len(self.scan.columns) * (parents if len(factors) > 1 else 1))
 
     def _forward(
-        self, fit: _Fit, candidates: list[Term], parents: int, usual: float, logistic: bool, room: float
-    ) -> list[Term]:
+        self, fit: _Fit, candidates: list[Product], parents: int, usual: float, logistic: bool, room: float
+    ) -> list[Product]:
         """Take candidates one at a time, each given the model and those taken before it.
 
         A term must beat its bar both with the `usual` variance of a residual and with the robust one.
@@ -187,7 +185,7 @@ class Learner:
         bars = np.array([self._bar(term, parents) for term in candidates])
         mixtures, untried = np.eye(len(candidates)), np.ones(len(candidates), bool)
         failures = 0
-        taken: list[Term] = []
+        taken: list[Product] = []
         while failures < PATIENCE and len(taken) + 1 <= room:
             left = squares.diagonal() / sizes
             untried &= left > NOVEL
@@ -199,9 +197,7 @@ class Learner:
             column = columns @ mixtures[:, best]
             untried &= gains < gains[best] * (1 - 2e-4)
             after = residuals - column * products[best] / squares[best, best]
-            # Each row is judged by the fit without it, so that one outlier cannot buy a term.
-            held_out = after / (1 - column**2 / squares[best, best]).clip(NOVEL)
-            if products[best] ** 2 <= bars[best] * self._variance(column * held_out):
+            if products[best] ** 2 <= bars[best] * self._variance(column, after):
                 failures += 1
                 continue
             taken.append(candidates[best])
@@ -215,13 +211,13 @@ class Learner:
         return taken
 
     def _backward(
-        self, fit: _Fit, target: np.ndarray, fixed: list[Term], found: list[Term], logistic: bool
-    ) -> list[Term]:
+        self, fit: _Fit, target: np.ndarray, fixed: list[Product], found: list[Product], logistic: bool
+    ) -> list[Product]:
         """Drop, one at a time, the terms that later ones have made idle."""
         design = self.design(fixed + found, self.rows) * fit.roots[:, None]
         working = fit.fitted * fit.roots + fit.residuals
         penalties = np.full(design.shape[1], LEAST_PENALTY if logistic else NOVEL)
-        coefficients, root = least_squares([(design, working)], penalties)
+        coefficients, root = solve([(design, working)], penalties)
         noise = 1 if logistic else np.mean((working - design @ coefficients) ** 2)
         own = slice(len(fixed), len(fixed) + len(found))
         coefficients, inverse, kept = coefficients[own], root[own] @ root[own].T, dict(enumerate(found))
@@ -240,12 +236,24 @@ class Learner:
             del kept[worst]
         return list(kept.values())
 
-    def _variance(self, scores: np.ndarray) -> float:
-        """Return the variance of a sum of scores, by rows or by clusters, whichever is more."""
+    def _variance(self, column: np.ndarray, residuals: np.ndarray) -> float:
+        """Return the variance of a term's score, by rows or by clusters, whichever is more.
+
+        Each is judged by the fit without it, as in HC3, so that one outlier cannot buy a term. A term
+        may rest on a few clusters that agree by chance, so the pooled covariance within them counts too.
+        """
+
+        def held_out(scores: np.ndarray, sizes: np.ndarray) -> float:
+            return float(np.sum((scores / (1 - sizes / sizes.sum()).clip(NOVEL)) ** 2))
+
+        by_rows = held_out(column * residuals, column**2)
         if self.clusters is None:
-            return float(scores @ scores)
-        sums = np.bincount(self.clusters, scores - scores.mean())
-        return float(max(scores @ scores, sums @ sums * len(sums) / max(len(sums) - 1, 1)))
+            return by_rows
+        items = column * residuals, column**2, column, residuals, np.ones_like(column)
+        scores, sizes, totals, shifts, counts = (np.bincount(self.clusters, item) for item in items)
+        shared = (shifts @ shifts - residuals @ residuals) / max(counts @ (counts - 1), 1)
+        pooled = shared * totals @ totals + (np.mean(residuals**2) - shared) * sizes.sum()
+        return max(by_rows, held_out(scores, sizes), pooled)
 
     @staticmethod
     def _linear(
@@ -253,7 +261,7 @@ class Learner:
     ) -> _Fit:
         roots = np.sqrt(weights)
         weighted = design * roots[:, None]
-        solution = least_squares([(weighted, target * roots)], penalties)
+        solution = solve([(weighted, target * roots)], penalties)
         fitted = design @ solution.coefficients
         return _Fit(weighted, (target - fitted) * roots, roots, solution, fitted)
 

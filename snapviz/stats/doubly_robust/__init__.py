@@ -12,10 +12,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, stdtrit
 
-from snapviz.stats.robust.learner import Learner, Model
-from snapviz.stats.robust.least_squares import least_squares, sums_by
-from snapviz.stats.robust.overlap import Overlap, weigh
-from snapviz.stats.robust.terms import Dictionary, Term
+from snapviz.stats.doubly_robust.selection import Model, Selector
+from snapviz.stats.doubly_robust.terms import Dictionary, Product
+from snapviz.stats.doubly_robust.weighting import Population, Weighting, weigh
+from snapviz.stats.least_squares import ROUNDING, solve, sums_by
 
 # Terms and propensities are learned on so many rows. What they miss there biases only as its square.
 MOST_LEARNING_ROWS = 20_000
@@ -28,6 +28,8 @@ FEWEST_KEPT, ROWS_A_LINE = 0.2, 5
 # A ridge on products with the treatment, worth this share of a row. One seen in a single arm repeats its
 # main effect harmlessly, and does not leave the average undefined.
 NUDGE = 1e-3
+# A term that was searched for uses up this many more degrees of freedom, as in MARS (Friedman 1991).
+SEARCH_COST = 3
 # The treatment is fixed by the covariates if no weighting of the rows isolates it to within this share.
 ISOLATED = 1e-3
 
@@ -48,11 +50,13 @@ class Effects:
     influence: np.ndarray  # rows x contrasts x outcomes
     errors: np.ndarray  # the root of the sum of squared influence, summed within clusters first
     degrees_of_freedom: np.ndarray  # for each contrast
-    overlap: Overlap | None  # whose effect it is, and the weighting; None for a slope
+    weighting: Weighting | None  # whose effect it is, and the weighting; None for a slope
     used: np.ndarray  # False for a row of no weight, or one left out for its gaps
-    terms: list[Term]  # all that were adjusted for
-    outcome_terms: list[Term]  # those that were found to predict an outcome; with the treatment, its effect
-    treatment_terms: list[Term]
+    terms: list[Product]  # all that were adjusted for
+    outcome_terms: list[
+        Product
+    ]  # those that were found to predict an outcome; with the treatment, its effect
+    treatment_terms: list[Product]
     grouped: list[int]  # columns that were found to act as groups
     components: int  # principal components that stood in for the lines, if those were too many
 
@@ -68,7 +72,7 @@ def doubly_robust(
     covariates: np.ndarray,
     levels: Sequence[int],
     observed: np.ndarray | None = None,
-    among: Literal["all", "treated"] = "all",
+    among: Population = "all",
     weights: np.ndarray | None = None,
     clusters: np.ndarray | None = None,
 ) -> Effects:
@@ -76,7 +80,7 @@ def doubly_robust(
 
     `levels` is 0 for a continuous covariate. Cells that were not `observed` must hold draws given the
     rest of their row. The treated are those at any level but the first; a slope ignores `among`.
-    Where the population asked about is out of reach, `overlap.among` names another.
+    Where the population asked about is out of reach, `weighting.among` names another.
     """
     count = len(treatment)
     outcomes, treatment = np.asarray(outcomes, float).reshape(count, -1), np.asarray(treatment, float)
@@ -86,43 +90,48 @@ def doubly_robust(
     dictionary = Dictionary(covariates, levels, treatment, arms)
     codes = treatment.astype(int) if arms else np.zeros(count, int)
 
-    def learn(used: np.ndarray) -> tuple[Learner, list[Model], list[Model]]:
+    def learn(used: np.ndarray) -> tuple[Selector, list[Model], list[Model]]:
         if refusal := _refusal(treatment, arms, used, clusters):
             raise refusal
-        learner = Learner(dictionary, _sample(dictionary, outcomes, codes, used), weights, clusters)
+        selector = Selector(dictionary, _sample(dictionary, outcomes, codes, used), weights, clusters)
         targets = [(codes == arm) * 1.0 for arm in range(int(arms == 2), arms)] or [treatment]
-        causes = [learner.learn(target, [], logistic=arms > 0) for target in targets]
+        causes = [selector.learn(target, [], logistic=arms > 0) for target in targets]
         # Given the treatment a confounder is fainter, which matters where lines have to be chosen.
-        givens = [dictionary.doses, []] if learner.components.size else [dictionary.doses]
-        return learner, causes, [learner.learn(outcome, doses) for outcome in outcomes.T for doses in givens]
+        givens = [dictionary.doses, []] if selector.components.size else [dictionary.doses]
+        return (
+            selector,
+            causes,
+            [selector.learn(outcome, doses) for outcome in outcomes.T for doses in givens],
+        )
 
     used, hidden = weights > 0, np.zeros(count)
-    learner, causes, responses = learn(used)
+    selector, causes, responses = learn(used)
     if observed is not None:
         hidden = _hidden(observed, causes, responses)
-        fewest = max(FEWEST_KEPT * used.sum(), ROWS_A_LINE * (len(learner.lines or levels) + ROWS_A_LINE))
+        fewest = max(FEWEST_KEPT * used.sum(), ROWS_A_LINE * (len(selector.lines or levels) + ROWS_A_LINE))
         kept = used & (hidden <= max(MOST_HIDDEN, np.sort(hidden[used])[: int(fewest)][-1]))
         if (kept != used).any() and not _refusal(treatment, arms, kept, clusters):
             used = kept
-            learner, causes, responses = learn(used)
+            selector, causes, responses = learn(used)
 
-    overlap, target, contrasts = None, weights, np.zeros((count, 1))
+    weighting, target, contrasts = None, weights, np.zeros((count, 1))
     if arms:
-        propensities = _propensities(learner, causes, codes, weights * used)
-        overlap = weigh(propensities, codes, weights * used, among)
-        target = weights * overlap.members
+        propensities = _propensities(selector, causes, codes, weights * used)
+        weighting = weigh(propensities, codes, weights * used, among)
+        target = weights * weighting.members
         signs = (codes[:, None] == np.arange(1, arms)) * 1.0 - (codes == 0)[:, None]
-        contrasts = signs * overlap.balancing_weights[:, None]
+        contrasts = signs * weighting.balancing_weights[:, None]
 
     outcome_terms = [term for model in responses for term in model.found]
     treatment_terms = [term for model in causes for term in model.found]
     grouped = sorted({column for model in causes + responses for column in model.grouped})
-    terms = dictionary.completed(outcome_terms + treatment_terms, grouped, learner.rows)
+    terms = dictionary.completed(outcome_terms + treatment_terms, grouped, selector.rows)
     estimates, noise, spread, freedom = _augmented(
-        learner, terms, outcomes, weights * used, target / target.sum(), contrasts, clusters
+        selector, terms, outcomes, weights * used, target / target.sum(), contrasts, clusters
     )
     # A draw hides its row's share of the information, and adds as much noise again (Rubin 1987).
-    influence = noise * np.sqrt(1 + 2 * hidden)[:, None, None] + spread
+    searched = 1 + SEARCH_COST * len({*outcome_terms, *treatment_terms}) / used.sum()
+    influence = noise * np.sqrt((1 + 2 * hidden) * searched)[:, None, None] + spread
     flat = influence.reshape(count, -1)
     sums = flat if clusters is None else sums_by(clusters, flat, clusters.max() + 1)
     return Effects(
@@ -130,13 +139,13 @@ def doubly_robust(
         influence=influence,
         errors=np.linalg.norm(sums, axis=0).reshape(estimates.shape),
         degrees_of_freedom=freedom,
-        overlap=overlap,
+        weighting=weighting,
         used=used,
         terms=terms,
         outcome_terms=sorted(set(outcome_terms)),
         treatment_terms=sorted(set(treatment_terms)),
         grouped=grouped,
-        components=learner.components.shape[1],
+        components=selector.components.shape[1],
     )
 
 
@@ -180,20 +189,20 @@ def _hidden(observed: np.ndarray, causes: list[Model], responses: list[Model]) -
 
 
 def _propensities(
-    learner: Learner, causes: list[Model], codes: np.ndarray, weights: np.ndarray
+    selector: Selector, causes: list[Model], codes: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """Return each level's chance, from a model of it against the rest, undoing the sample's shares."""
     odds = np.empty((len(codes), len(causes)))
     for rows in _blocks(len(codes)):
-        odds[rows] = np.transpose([learner.design(m.terms, rows) @ m.solution.coefficients for m in causes])
+        odds[rows] = np.transpose([selector.design(m.terms, rows) @ m.solution.coefficients for m in causes])
     chances = expit(np.hstack([-odds, odds]) if len(causes) == 1 else odds).clip(1e-12)
-    chances *= np.bincount(codes, weights) / np.bincount(codes[learner.rows], weights[learner.rows])
+    chances *= np.bincount(codes, weights) / np.bincount(codes[selector.rows], weights[selector.rows])
     return chances / chances.sum(axis=1, keepdims=True)
 
 
 def _augmented(
-    learner: Learner,
-    terms: list[Term],
+    selector: Selector,
+    terms: list[Product],
     outcomes: np.ndarray,
     weights: np.ndarray,
     target: np.ndarray,
@@ -205,19 +214,17 @@ def _augmented(
     Return the estimates, each row's influence through its noise and through its own effect, and the
     degrees of freedom. Residuals are scaled up for leverage as in HC2, a cluster's all together.
     """
-    dictionary, (count, width) = learner.dictionary, outcomes.shape
+    dictionary, (count, width) = selector.dictionary, outcomes.shape
     terms, roots, blocks = [(), *dictionary.doses, *terms], np.sqrt(weights)[:, None], _blocks(count)
     targets = np.hstack([(outcomes - outcomes.mean(axis=0)) * roots, contrasts / np.where(roots, roots, 1)])
-    whole = [learner.design(terms, blocks[0]) * roots] if len(blocks) == 1 else []
+    whole = [selector.design(terms, blocks[0]) * roots] if len(blocks) == 1 else []
 
     def designs() -> Iterator[np.ndarray]:
-        yield from whole or (learner.design(terms, rows) * roots[rows] for rows in blocks)
+        yield from whole or (selector.design(terms, rows) * roots[rows] for rows in blocks)
 
     products = [len(term) > 1 and term != dictionary.without_treatment(term) for term in terms]
-    penalties = NUDGE * np.array(products + [False] * learner.components.shape[1])
-    coefficients, root = least_squares(
-        zip(designs(), (targets[rows] for rows in blocks), strict=True), penalties
-    )
+    penalties = NUDGE * np.array(products + [False] * selector.components.shape[1])
+    coefficients, root = solve(zip(designs(), (targets[rows] for rows in blocks), strict=True), penalties)
     goals, effects = np.zeros((len(root), len(dictionary.doses))), []
     unit = 1 if dictionary.doses[0][0].shape == "equals" else dictionary.scales[-1]
     for goal, (dose,) in zip(goals.T, dictionary.doses, strict=True):
@@ -248,7 +255,7 @@ def _augmented(
     shares = sums_by(labels, levers**2, len(hats))
     if clusters is not None:
         hats = np.einsum("kij,kij->ik", pooled, pooled) / (shares + np.finfo(float).tiny)
-    noise = (levers / np.sqrt((1 - hats[labels]).clip(1e-6)))[:, :, None] * residuals[:, None, :width]
+    noise = (levers / np.sqrt((1 - hats[labels]).clip(ROUNDING)))[:, :, None] * residuals[:, None, :width]
     spread = target[:, None, None] * np.stack([effect - target @ effect for effect in effects], axis=1)
     # Satterthwaite's count of the rows or clusters that carry the estimate.
     carrying = shares.sum(axis=0) ** 2 / (shares**2).sum(axis=0)

@@ -6,21 +6,22 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import chdtri
 
-from snapviz.stats.robust.least_squares import COLLINEAR
-from snapviz.stats.robust.terms import Dictionary, Factor, Term, times
+from snapviz.stats.doubly_robust.terms import Dictionary, Factor, Product, times
 
 # Knots lie between bins. More bins cost time and find little, since a step is then placed exactly.
 MOST_BINS, ROWS_A_BIN = 32, 8
 # So many pairs of a parent and a column are passed on at a time to be tested exactly.
 SHORTLIST = 24
 # The scan ignores most of the model, so its z² is too low, and this share of the bar is enough.
-ENOUGH = 0.7
+ENOUGH = 0.6
 # Numbers may be codes for groups if each value has so many rows on average, and no design gets too wide.
 ROWS_A_GROUP, MOST_GROUPS = 5, 500
 # The chance that noise makes groups of any column.
 FALSE_GROUPS = 0.01
 # Scores this close are equal, so that rounding does not choose between them.
 TIED = 1 - 1e-6
+# A term that the model leaves less than this share of is too nearly a copy to test.
+NOVEL = 1e-6
 
 
 class Scan:
@@ -62,7 +63,7 @@ class Scan:
             before = (shapes**2 * shares).sum(axis=2, keepdims=True)
             shapes -= line * (shapes * line * shares).sum(axis=2, keepdims=True)
             after = (shapes**2 * shares).sum(axis=2, keepdims=True)
-            real = (after > COLLINEAR * before) & (counts[:, : shapes.shape[1], None] > 0)
+            real = (after > NOVEL * before) & (counts[:, : shapes.shape[1], None] > 0)
             return shapes / np.sqrt(np.where(real, after, np.inf))
 
         line = unit(middles[:, None] - middles[:, :1, None])
@@ -71,23 +72,23 @@ class Scan:
 
     def shortlist(
         self,
-        parents: Sequence[Term],
+        parents: Sequence[Product],
         pulls: np.ndarray,
         noise: np.ndarray,
         bars: np.ndarray,
         barred: Sequence[int],
-    ) -> list[Term]:
+    ) -> list[Product]:
         """Return the likeliest products of a parent and one more factor.
 
         `pulls` are the weighted residuals and `noise` their variances. `bars` holds the z² that each
-        parent's products must beat. No factor is of a `barred` column.
+        parent must beat with a line, and then with a knot. No factor is of a `barred` column.
         """
         shape = len(self.columns), self.size, len(parents)
         design = np.ascontiguousarray(self.dictionary.design(parents, self.rows))
         pulls = design * pulls[:, None]
         sums, noise = ((self.members @ items).reshape(shape) for items in (pulls, design**2 * noise[:, None]))
         scores = (self.shapes @ sums) ** 2 / (self.squares @ noise + np.finfo(float).tiny)
-        merit = (scores[:, 0] + scores[:, 1:].max(axis=1)) / bars
+        merit = np.maximum(scores[:, 0] / bars[0], (scores[:, 0] + scores[:, 1:].max(axis=1)) / bars[1])
         merit[np.isin(self.columns, barred)] = 0
         least = np.sort(merit, axis=None)[-SHORTLIST:][0] * TIED
         terms = []

@@ -31,10 +31,10 @@ class Factor(NamedTuple):
     knot: float = 0.0
 
 
-Term = tuple[Factor, ...]  # a product, in sorted order; the empty one is the intercept
+Product = tuple[Factor, ...]  # a product, in sorted order; the empty one is the intercept
 
 
-def times(term: Term, *factors: Factor) -> Term:
+def times(term: Product, *factors: Factor) -> Product:
     return tuple(sorted((*term, *factors)))
 
 
@@ -52,7 +52,7 @@ class Dictionary:
         self.scales = np.array([column.std() or 1.0 for column in self.values])
         self.varying = np.flatnonzero(np.ptp(covariates, axis=0)).tolist()
         doses = [Factor(self.treatment, "equals", float(arm)) for arm in range(1, arms)]
-        self.doses: list[Term] = [(dose,) for dose in doses or [Factor(self.treatment)]]
+        self.doses: list[Product] = [(dose,) for dose in doses or [Factor(self.treatment)]]
 
     def factor(self, factor: Factor, rows: np.ndarray | slice) -> np.ndarray:
         column, shape, knot = factor
@@ -63,7 +63,7 @@ class Dictionary:
             return np.maximum(values - knot if shape == "rises" else knot - values, 0) / self.scales[column]
         return values > knot if shape == "above" else values <= knot if shape == "below" else values == knot
 
-    def design(self, terms: Sequence[Term], rows: np.ndarray | slice) -> np.ndarray:
+    def design(self, terms: Sequence[Product], rows: np.ndarray | slice) -> np.ndarray:
         """Return a column for each term. Lines and hinges are in standard deviations."""
         design = np.empty((len(self.values[0][rows]), len(terms)), order="F")
         shared = {f: self.factor(f, rows) for f in {f for term in terms if len(term) > 1 for f in term}}
@@ -71,12 +71,12 @@ class Dictionary:
             column[:] = self.factor(term[0], rows) if len(term) == 1 else prod(shared[f] for f in term)
         return design
 
-    def without_treatment(self, term: Term) -> Term:
+    def without_treatment(self, term: Product) -> Product:
         return tuple(factor for factor in term if factor.column != self.treatment)
 
-    def lines(self, rows: int) -> tuple[list[Term], np.ndarray]:
+    def lines(self, rows: int) -> tuple[list[Product], np.ndarray]:
         """Return every line or, if so many rows have no room for them, their first principal components."""
-        lines: list[Term] = [(Factor(column),) for column in self.varying]
+        lines: list[Product] = [(Factor(column),) for column in self.varying]
         if len(lines) + len(self.doses) <= ROOM * rows:
             return lines, np.empty((len(self.values[0]), 0))
         design = self.design(lines, slice(None))
@@ -84,10 +84,10 @@ class Dictionary:
         count = min(rows // ROWS_A_COMPONENT, np.count_nonzero(sizes > 1))
         return [], scores[:, ::-1][:, :count] * np.sqrt(len(design))
 
-    def groups(self, column: int) -> list[Term]:
+    def groups(self, column: int) -> list[Product]:
         return [(Factor(column, "equals", value),) for value in np.unique(self.values[column]).tolist()]
 
-    def completed(self, found: Iterable[Term], grouped: Iterable[int], rows: np.ndarray) -> list[Term]:
+    def completed(self, found: Iterable[Product], grouped: Iterable[int], rows: np.ndarray) -> list[Product]:
         """Return the terms to adjust for: those found, and as many of their kin as there is room for.
 
         Single terms leave part of a smooth curve behind, and that part biases the answer. So a column
@@ -105,7 +105,7 @@ class Dictionary:
             hinges = [Factor(column, "rises", k) for k in sorted(knots) if values[0] < k < values[-1]]
             return [Factor(column), *hinges]
 
-        def admit(more: Iterable[Term], share: float = ROOM) -> None:
+        def admit(more: Iterable[Product], share: float = ROOM) -> None:
             new = dict.fromkeys(term for term in more if term not in terms)
             if len(new) <= share * count and len(terms) + len(new) + len(self.doses) <= ROOM * count:
                 terms.update(new)

@@ -1,5 +1,0 @@
-"""x"""
-
-
-def followers(table, trace, nodes):
-    return frozenset()
