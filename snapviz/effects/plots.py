@@ -64,7 +64,7 @@ def level_means(
         part = observed_part(table, [row.treatment, row.outcome, *covariates])
         used, weights = np.ones(part.rows, bool), np.ones(part.rows)
     else:
-        part, used, weights = table, fit.weighting.used, fit.weighting.weights
+        part, used, weights = table, fit.weighting.used, fit.weighting.balancing_weights
     index, ys = part.index(row.treatment), outcome_block(part, row.outcome)
     codes, y = part.values[used, index].astype(int), ys[used, column]
     effects = np.array([0, *(estimate.value for estimate in fit.estimates[column :: ys.shape[1]])])

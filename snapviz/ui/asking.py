@@ -8,6 +8,7 @@ from snapviz.analysis.settings import Question, Settings
 from snapviz.analysis.source import Source
 from snapviz.graph.edges import Edge
 from snapviz.graph.knowledge import Knowledge
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.words import listed
 
 SIDES = ("before", "after")
@@ -46,7 +47,7 @@ def question_of(settings: Settings, pair: Edge) -> Question | None:
     return settings.question if settings.targets[:2] == pair else None
 
 
-def population(settings: Settings, pair: Edge) -> str:
+def population(settings: Settings, pair: Edge) -> Population:
     """Return whose average effect is asked for."""
     return (question_of(settings, pair) or Question()).among
 

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from snapviz.analysis.settings import Question, Settings, checked_settings
+from snapviz.analysis.settings import Question, Settings, checked_population, checked_settings
 from snapviz.api.opening import DemoChoice
 from snapviz.data.options import ReadOptions
 from snapviz.errors import SnapvizError
@@ -117,5 +117,5 @@ def _question_from(query: Query) -> Question | None:
         tuple(query.get("before", ())),
         tuple(query.get("after", ())),
         bool(read_parameter(query, "randomised", yes_or_no)),
-        read_parameter(query, "among", str) or "all",
+        checked_population(read_parameter(query, "among", str) or "all"),
     )

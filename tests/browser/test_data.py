@@ -18,7 +18,7 @@ def tab(page, name):
 
 
 def pick(page, label, name):
-    box = page.get_by_role("combobox", name=label, exact=True)
+    box = page.get_by_role("main").get_by_role("combobox", name=label, exact=True)
     box.click()
     box.fill(name)
     page.get_by_role("option", name=name, exact=True).click()

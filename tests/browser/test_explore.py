@@ -30,7 +30,7 @@ def choose(page, label, name):
     box.click()
     box.fill(name)
     page.get_by_role("option", name=name, exact=True).click()
-    page.keyboard.press("Escape")
+    expect(box).to_have_value(name)
 
 
 def ask(page, app_url, path, targets):

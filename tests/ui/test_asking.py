@@ -7,12 +7,12 @@ from snapviz.analysis.settings import Question
 from snapviz.api.opening import DemoChoice, Upload
 from snapviz.data.options import ReadOptions
 from snapviz.effects.rows import EffectRow, If, Reading
+from snapviz.explain.sentences import amount
 from snapviz.export.tables import how_made
 from snapviz.ui.asking import came
 from snapviz.ui.card.questions import prompts_for
 from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Request, Workspace
-from snapviz.words import number
 from tests.ui.studies import mediated, selected
 from tests.ui.test_app import current, opened
 
@@ -108,7 +108,8 @@ def test_the_card_settles_a_timing_then_an_instrument_and_undoes_each(app):
     asking(app, mediated())
     first = current(app)
     values = first.main_row.reading(If.BEFORE).estimate, first.main_row.estimate
-    assert "**{}** if it came before, and **{}** if after".format(*map(number, values)) in text_of(app)
+    sizes = [amount(first.main_row, first.table, value) for value in values]
+    assert "**{}** if it came before, and **{}** if after".format(*sizes) in text_of(app)
     click(app, "After")
     second = current(app)
     assert second.settings.question == Question(after=("m",)) and "w" in second.main_row.adjustment_set
@@ -139,11 +140,12 @@ def test_one_click_says_that_the_cause_came_first(app, demo, targets):
 def test_three_questions_at_most_and_the_weightiest_first():
     run = snapviz.ask(mediated(), "x", "y")
     readings = Reading(If.BEFORE, ("a", "b"), 1.1, 1, 2), Reading(If.AFTER, ("p", "q", "r", "s"), 5, 4, 6)
-    lines = prompts_for(run, EffectRow("x", "y", "per unit", "identified", 1.0, readings=readings))
+    row = EffectRow("x", "y", "per unit", "identified", 1.0, ci_low=0.5, ci_high=6, readings=readings)
+    lines = prompts_for(run, row)
     questions = [prompt.text for line in lines for prompt in line if prompt.is_question]
     assert questions == [f"Did **{name}** come before x?" for name in "pqa"]
     (both,) = lines[1]
-    assert f"**1.00** if {literal('p, q, r and s')} came before, and **5.00** if after" in both.text
+    assert "**1.0** if p, q, r and s came before, and **5.0** if after" in both.text.replace("\\", "")
     assert both.replies["All of these came before"](run.settings).changes["question"].before == tuple("pqrs")
 
 

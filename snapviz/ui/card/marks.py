@@ -9,6 +9,7 @@ import streamlit as st
 from snapviz.checks.model import ModelCheck
 from snapviz.checks.overlap import Overlap
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
+from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.rows import EffectRow
 from snapviz.explain.sentences import WHOSE
 from snapviz.export.tables import how_made
@@ -20,7 +21,7 @@ GOOD, WARNING, PLAIN = ":green[:material/check:]", ":orange[:material/warning:]"
 MOST_FINDINGS = 5
 EVIDENCE_WIDTH = 620
 SETS = {
-    "safe set": "It adjusts for every column that is known, or seems, not to follow the cause (the safe "
+    SAFE_SET: "It adjusts for every column that is known, or seems, not to follow the cause (the safe "
     "set), since a confounder can be too weak to earn an edge.",
     "optimal": "It adjusts for the columns that, if the graph is right, remove confounding with the least "
     "noise (the optimal set).",
@@ -61,7 +62,7 @@ def show_check(check: ModelCheck) -> None:
 def _likeness(overlap: Overlap, asked: str) -> tuple[str, str]:
     if overlap.unbalanced:
         return WARNING, "The groups are not alike"
-    if overlap.among != asked:
+    if overlap.poor or overlap.among != asked:
         return WARNING, "Only some rows have their like"
     return GOOD, "Like was compared with like"
 

@@ -8,7 +8,7 @@ from snapviz.effects.rows import EffectRow
 from snapviz.explain.sentences import WHOSE
 from snapviz.ui.charts import BLUE, GREY, ORANGE, chart_text, new_chart, show_chart
 from snapviz.ui.widgets import literal
-from snapviz.words import listed
+from snapviz.words import listed, percent
 
 MOST_COVARIATES = 10
 LINE_HEIGHT, FRAME_HEIGHT = 19, 100
@@ -24,6 +24,8 @@ def show_overlap(overlap: Overlap, row: EffectRow, asked: str) -> None:
     worth = listed(
         f"{rows:,.0f} rows where {row.treatment} is {level}" for level, rows in overlap.effective_rows.items()
     )
+    if overlap.poor and not apart:
+        verdict = f"{percent(overlap.unmatched)} of the rows have no match, so their effect is extrapolated."
     whose = f"The average is over {WHOSE.get(overlap.among, 'everyone')}"
     why = ", as too many of the rest have nobody like them in the other group" * (overlap.among != asked)
     st.markdown(f"**{literal(verdict)}** {whose}{why}. " + literal(f"The weighted groups are worth {worth}."))

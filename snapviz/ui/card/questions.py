@@ -8,12 +8,14 @@ import streamlit as st
 
 from snapviz.analysis.settings import Settings
 from snapviz.api.run import Run
+from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, If, Reading
+from snapviz.explain.sentences import amount
 from snapviz.ui.asking import SIDES, Statement, came, came_first, only_through, question_of
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Workspace
-from snapviz.words import listed, number
+from snapviz.words import listed
 
 MOST_QUESTIONS = 3
 
@@ -36,13 +38,16 @@ def prompts_for(run: Run, row: EffectRow) -> list[list[Prompt]]:
     if _order_is_open(run, row):
         reply: Replies = {literal(f"{x} came first"): partial(came_first, pair=pair)}
         return [[Prompt(f"Do you know that {_bold(x)} came before {_bold(y)}?", reply)]]
+    if (table := run.table) is None:
+        return []
     if narrow := row.reading(If.OPTIMAL):
+        size = amount(row, table, narrow.estimate, narrow.ci_low, narrow.ci_high)
         text = (
             f"Can {_bold(listed(narrow.columns, most=3))} reach {literal(y)} only through {literal(x)}? "
-            f"Then the interval is narrower: **{_amount(row, narrow.ci_low, narrow.ci_high)}**."
+            f"Then the interval narrows, and the answer is {_bold(size)}."
         )
         return [[Prompt(text, {"Yes": partial(only_through, pair=pair, names=narrow.columns)})]]
-    return list(_timings(row))
+    return list(_timings(row, table))
 
 
 def show_questions(workspace: Workspace, answer: Answer) -> None:
@@ -70,7 +75,7 @@ def _order_is_open(run: Run, row: EffectRow) -> bool:
     return bool(row.reading(If.FIRST, If.EDGE)) or pair in row.deciding_edges
 
 
-def _timings(row: EffectRow) -> Iterator[list[Prompt]]:
+def _timings(row: EffectRow, table: Table) -> Iterator[list[Prompt]]:
     """For each other reading, a line that asks about its foremost columns and one with both numbers."""
     pair, room = (row.treatment, row.outcome), MOST_QUESTIONS
     readings = [other for other in row.readings if other.supposing in (If.BEFORE, If.AFTER) and other.columns]
@@ -85,23 +90,18 @@ def _timings(row: EffectRow) -> Iterator[list[Prompt]]:
         room -= len(asked)
         line = [Prompt(f"Did {_bold(z)} come before {literal(pair[0])}?", replies((z,))) for z in asked]
         if len(other.columns) == 1:
-            yield [*line, Prompt(f"The answer is {_both(row, other, 'it')}.", {}, is_question=False)]
+            yield [*line, Prompt(f"The answer is {_both(row, table, other, 'it')}.", {}, is_question=False)]
         else:
             names = literal(listed(other.columns, most=5))
             every = replies(other.columns, ("All of these came before", "All came after"))
             yield line
-            yield [Prompt(f"The answer is {_both(row, other, names)}.", every, is_question=False)]
+            yield [Prompt(f"The answer is {_both(row, table, other, names)}.", every, is_question=False)]
 
 
-def _both(row: EffectRow, other: Reading, subject: str) -> str:
-    values = other.estimate, row.estimate or 0
-    before, after = values if other.supposing is If.BEFORE else values[::-1]
-    return f"**{_amount(row, before)}** if {subject} came before, and **{_amount(row, after)}** if after"
-
-
-def _amount(row: EffectRow, *values: float) -> str:
-    scale, unit = (1, "") if row.outcome_level is None else (100, " percentage points")
-    return " to ".join(number(scale * value) for value in values) + unit
+def _both(row: EffectRow, table: Table, other: Reading, subject: str) -> str:
+    sizes = [_bold(amount(row, table, value)) for value in (other.estimate, row.estimate or 0)]
+    before, after = sizes if other.supposing is If.BEFORE else sizes[::-1]
+    return f"{before} if {subject} came before, and {after} if after"
 
 
 def _bold(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from snapviz.data.table import Table
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
+from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.identify.query import Query
 from snapviz.effects.rows import EffectRow
 from snapviz.stats.fit import Learner
@@ -30,7 +31,7 @@ def _causal(basis: Basis, row: EffectRow) -> Iterator[str]:
     x = row.treatment
     if not isinstance(basis, Learned):
         yield "that your graph is right"
-    elif row.method == "safe set":
+    elif row.method == SAFE_SET:
         yield f"that nothing adjusted for is an effect of {x}"
     randomised = isinstance(basis, Learned) and x in basis.run.trace.knowledge.exogenous
     yield f"that nothing causes {x}" if randomised and not row.held_fixed else "no hidden common cause"

@@ -17,6 +17,7 @@ from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.edges import Edge
 from snapviz.graph.formats.api import parse_graph, write_graph
 from snapviz.graph.mixed import Graph
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 from snapviz.ui.asking import causes, population
 from snapviz.ui.card import show_said
@@ -114,12 +115,12 @@ class Brought:
         return self.targets[:2] if len(self.targets) > 1 else min(edges, default=self.graph.nodes[:1] * 2)
 
     def rows(self, treatments: Sequence[str], outcome: str) -> list[EffectRow]:
-        among = treated_only(self.workspace, treatments, outcome)
+        among = asked_among(self.workspace, treatments, outcome)
         return effect_rows(self.table, self.graph, treatments, outcome, "auto", among=among)
 
     def answer(self, row: EffectRow) -> Answer:
-        among = treated_only(self.workspace, [row.treatment, *row.held_fixed], row.outcome)
-        return Answer.of_row(row, self.table, among or "all")
+        among = asked_among(self.workspace, [row.treatment, *row.held_fixed], row.outcome)
+        return Answer.of_row(row, self.table, among)
 
     def all_rows(self) -> Sequence[EffectRow]:
         asked = [*self.targets, *self.choices.treatments, self.choices.outcome]
@@ -140,10 +141,9 @@ class Brought:
 Basis = Learned | Brought
 
 
-def treated_only(workspace: Workspace, treatments: Sequence[str], outcome: str) -> str | None:
-    """Return the estimators' `among`: "treated" if the sidebar asks that of this effect."""
-    among = population(workspace.settings, (treatments[0], outcome)) if len(treatments) == 1 else "all"
-    return None if among == "all" else among
+def asked_among(workspace: Workspace, treatments: Sequence[str], outcome: str) -> Population:
+    """Return whose average the sidebar asks for, which it does of its own question alone."""
+    return population(workspace.settings, (treatments[0], outcome)) if len(treatments) == 1 else "all"
 
 
 def show_directed(choices: Choices) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
+from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import compare_methods, variance_ratio
 from snapviz.effects.rows import Alternative, EffectRow
@@ -22,7 +23,7 @@ from snapviz.words import listed
 MOST_ALTERNATIVES = 8
 THE_ANSWER = "The answer"
 METHOD_NAMES = {
-    "safe set": "Safe set",
+    SAFE_SET: "Safe set",
     "optimal": "Optimal set",
     "parents": "Parent set",
     "minimal": "Minimal set",

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import adjusted_rows, variance_ratio
 from snapviz.effects.rows import EffectRow
@@ -14,7 +15,7 @@ from snapviz.experiments.papers import variance_ratios
 from snapviz.export.tables import how_made, to_csv
 from snapviz.stats.fit import Learner
 from snapviz.ui.charts import GREY, new_chart, series, show_chart
-from snapviz.ui.effects.basis import Learned, treated_only
+from snapviz.ui.effects.basis import Learned, asked_among
 from snapviz.ui.effects.detail import THE_ANSWER, as_estimated, estimates_table
 from snapviz.ui.effects.figures import show_verdict
 from snapviz.ui.effects.pairs import show_forest, show_table
@@ -67,7 +68,7 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
         wrap=True,
     )
     presets: dict[str, Iterable[str] | None] = {
-        "The answer's set": effect.row.adjustment_set if effect.row.method == "safe set" else None,
+        "The answer's set": effect.row.adjustment_set if effect.row.method == SAFE_SET else None,
         "Optimal set": query.optimal_set,
         "Parents": query.parent_set,
         "Minimal set": query.minimal_set,
@@ -82,7 +83,7 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
 def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
     """Estimate as `snapviz.estimate` does by default."""
     basis, answer = effect.basis, effect.row
-    among = treated_only(basis.workspace, query.treatments, query.outcome)
+    among = asked_among(basis.workspace, query.treatments, query.outcome)
 
     def row_for(covariates: frozenset[str] | list[str]) -> EffectRow:
         rows = adjusted_rows(basis.table, query, covariates, Learner.FLEXIBLE, among)
@@ -99,7 +100,7 @@ def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
         best = rows["Optimal set"] = row_for(query.optimal_set)
         if judged and query.is_valid(given):
             st.markdown(literal(_cost(query, given, variance_ratio(own, best))))
-    if answer.method == "safe set":
+    if answer.method == SAFE_SET:
         rows[THE_ANSWER] = as_estimated(answer)
     if basis.table is not None:
         show_forest(list(rows), list(rows.values()), effect.axis_text, "own-set")

@@ -12,6 +12,7 @@ from snapviz.effects.identify.query import Query, sound_part
 from snapviz.effects.methods import single_rows
 from snapviz.effects.rows import EffectRow
 from snapviz.explain.headline import clearness
+from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 from snapviz.ui.card import show_card
 from snapviz.ui.effects.assumptions import context
@@ -51,7 +52,7 @@ class Effect:
         """Say whether another estimate is of the contrast in view."""
         return (row.treatment, row.contrast) == (self.row.treatment, self.row.contrast)
 
-    def adjusting(self, covariates: Iterable[str], learner: Learner, among: str | None = None) -> EffectRow:
+    def adjusting(self, covariates: Iterable[str], learner: Learner, among: Population = "all") -> EffectRow:
         """Estimate the contrast in view with a set that the graph is not asked to judge."""
         table = self.basis.table
         estimand = Adjustment(self.treatments, self.row.outcome, "chosen set", frozenset(covariates))
