@@ -62,13 +62,13 @@ class _Audited:
     def __init__(self, table: Table, trace: Trace, graph: Graph, settings: Settings) -> None:
         assert trace.audit is not None
         self.table, self.trace, self.graph, self.settings = table, trace, graph, settings
-        self.rivals = Rivals(table, trace.audit, trace.knowledge)
+        self.searched = Source(table).searched(settings).table or table
+        self.rivals = Rivals(self.searched, trace.audit, trace.knowledge)
         self.timings = [trace.knowledge, Source(table).usable(settings.timing)]
-        # Where the search found all straight, least squares serves for the values that only widen.
-        self.linear, self.plain = (
-            trace.audit.score == "linear",
-            trace.audit.score in ("linear", "categorical"),
-        )
+        # Where all is straight and rows are independent, least squares serves for values that only widen.
+        simple = table.design.weights is None and not table.design.groups and self.searched is table
+        self.plain = simple and trace.audit.score in ("linear", "categorical")
+        self.linear = trace.audit.score == "linear"
 
     def rows(self, xs: tuple[str, ...], y: str, method: str) -> list[EffectRow]:
         table, learner = self.table, self.settings.learner
@@ -92,15 +92,18 @@ class _Audited:
 
     def _in_known_order(self, x: str, y: str) -> list[EffectRow]:
         """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
-        placed, question = place_columns(self.table, self.trace, self.timings, x, y), self.settings.question
+        placed, question = (
+            place_columns(self.searched, self.trace, self.timings, x, y),
+            self.settings.question,
+        )
         among = question.among if question and (x, y) == self.settings.targets[:2] else "all"
         optimal = self._parents([y, *Query(self.graph, x, y).causal_nodes]) & placed.safe
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
         rows = self._adjusting(x, y, safe, SAFE_SET, among)
-        near = Additions(self.table, x, y, safe)
-        near = near if near.has_room(()) else Additions(self.table, x, y, self._parents([x, y]) & safe)
+        near = Additions(self.searched, x, y, safe)
+        near = near if near.has_room(()) else Additions(self.searched, x, y, self._parents([x, y]) & safe)
         readings = [
             (If.BEFORE, placed.mediating, safe | placed.mediating),
             (If.AFTER, placed.tied, safe - placed.tied),
@@ -110,7 +113,7 @@ class _Audited:
                 ranker = (
                     near
                     if supposing is If.BEFORE
-                    else Additions(self.table, x, y, self._parents([x, y]) & covariates)
+                    else Additions(self.searched, x, y, self._parents([x, y]) & covariates)
                 )
                 names = _foremost(ranker.ranked(columns))
                 rows = [_covering(*pair, supposing, names) for pair in zip(rows, others, strict=True)]
@@ -123,8 +126,8 @@ class _Audited:
         """The optimal set rests on edges being exactly absent. If not, take every safe column."""
         x, y, used = rows[0].treatment, rows[0].outcome, frozenset(rows[0].adjustment_set or ())
         placed, additions = (
-            place_columns(self.table, self.trace, self.timings, x, y),
-            Additions(self.table, x, y, used),
+            place_columns(self.searched, self.trace, self.timings, x, y),
+            Additions(self.searched, x, y, used),
         )
         more = placed.safe - placed.tied - used
         more = more if additions.has_room(more) else more.intersection(self.graph.nodes)

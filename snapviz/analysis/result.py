@@ -97,7 +97,7 @@ class Result:
 
     @property
     def test(self) -> IndependenceTest:
-        return make_test(self.source.data, self.settings.test, self.settings.seed)
+        return make_test(self.source.searched(self.settings).data, self.settings.test, self.settings.seed)
 
     @property
     def main_row(self) -> EffectRow | None:
@@ -126,10 +126,8 @@ class Result:
 
     def checked(self, progress: Progress = SILENT) -> ModelCheck | None:
         """The model check, which is made once. The oracle has no rows to check against."""
-        if self.table is not None and "_check" not in vars(self):
-            vars(self)["_check"] = check_graph(
-                self.table, self.graph, self.test, self.settings.targets, progress
-            )
+        if "_check" not in vars(self) and (table := self.source.searched(self.settings).table):
+            vars(self)["_check"] = check_graph(table, self.graph, self.test, self.settings.targets, progress)
         return vars(self).get("_check")
 
     def overlap(self, row: EffectRow | None = None) -> Overlap | None:

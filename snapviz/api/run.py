@@ -7,6 +7,7 @@ from dataclasses import replace
 from threading import Event
 from typing import Any
 
+from snapviz.analysis.doubts import check_doubts
 from snapviz.analysis.pipeline import analyse
 from snapviz.analysis.result import Result
 from snapviz.analysis.settings import Question, Settings, checked_settings
@@ -146,6 +147,7 @@ def run_with(
             raise unknown_name(name, source.choices)
         if question.among != "all":
             check_population(source.table, settings.targets[:1], default=settings.audit)
+    check_doubts(source.table, settings.targets, watch)
     result = analyse(replace(source, truth=truth) if truth and source.table else source, settings, watch)
     result.checked(watch)
     return Run.of(result)

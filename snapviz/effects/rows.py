@@ -141,7 +141,8 @@ def to_frame(rows: Iterable[EffectRow]) -> pd.DataFrame:
     records = [[_plain(getattr(row, column)) for column in COLUMNS] for row in rows]
     frame = pd.DataFrame(records, columns=list(COLUMNS))
     return frame.astype(
-        dict.fromkeys(["estimate", "se", "ci_low", "ci_high", "unadjusted"], float) | {"rows": "Int64"}
+        dict.fromkeys(["estimate", "se", "ci_low", "ci_high", "unadjusted"], float)
+        | {"rows": "Int64", "model": object}
     )
 
 

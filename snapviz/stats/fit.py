@@ -22,7 +22,10 @@ class Form(Enum):
 
     PLAIN = "{}"  # a line, an indicator for each level, or the product of several columns
     CURVE = "a curve in {}"
-    GROUPS = "{} as groups"
+    GROUPS = "a level for each {}"
+    CLUSTERED = "errors clustered by {}"
+    LAGS = "the values in the rows just before"
+    WEIGHTS = "sampling weights"
     VARYING = "an effect that varies with {}"
     COMPONENTS = "the columns' principal components"
 

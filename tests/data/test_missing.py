@@ -17,7 +17,7 @@ def test_a_mostly_empty_column_costs_no_rows_unless_it_is_a_target():
     frame = random_model(5).sample(200)
     frame.loc[50:, "v1"] = np.nan
     table = prepare(frame, ["v2"])
-    assert (table.rows, list(table.set_aside)) == (200, ["v1"])
+    assert (table.rows, list(table.set_aside)) == (200, [])
     assert (prepare(table, ["v1"]).values == frame[:50].to_numpy()).all()
 
 
@@ -60,6 +60,17 @@ def test_filled_categories_keep_their_shares_and_their_means():
     filled = prepare(with_gaps(frame, 0.2)).to_frame()
     assert np.allclose(filled["site"].value_counts(normalize=True, sort=False), [0.5, 0.3, 0.2], atol=0.03)
     assert np.allclose(filled.groupby("site")["y"].mean(), [0, 2, 1], atol=0.12)
+
+
+def test_a_long_table_with_a_wide_category_is_filled_in_parts(monkeypatch):
+    monkeypatch.setattr("snapviz.data.prepare.draws.PART_ROWS", 3000)
+    rng = np.random.default_rng(1)
+    codes = np.r_[rng.integers(0, 8, 8000), 8]
+    frame = pd.DataFrame(rng.normal(size=(8001, 2)) + codes[:, None] % 2, columns=["x", "y"])
+    frame["site"] = pd.Series(codes).map("s{}".format)
+    filled = prepare(with_gaps(frame, 0.2)).to_frame()
+    assert np.allclose(filled.groupby("site")["y"].mean()[:8], np.arange(8) % 2, atol=0.15)
+    assert np.allclose(filled[["x", "y"]].cov(), frame[["x", "y"]].cov(), atol=0.05)
 
 
 def test_dropping_rows_drops_the_levels_and_columns_that_they_alone_had():

@@ -11,6 +11,7 @@ from snapviz.analysis.stability import STATUSES, half
 from snapviz.data.demos import DEMOS
 from snapviz.data.options import ReadOptions
 from snapviz.data.simulate import random_model, related_targets
+from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 
 
@@ -20,7 +21,15 @@ def test_the_shares_are_those_of_running_on_each_half(audit):
     targets = related_targets(model.dag, 2, 5)
     run = snapviz.run(model.sample(120), targets, audit=audit, seed=7)
     result = snapviz.stability(run, 20)
-    runs = [snapviz.run(run.table.take(half(120, 7, i)), targets, audit=audit, seed=7) for i in range(20)]
+    runs = [
+        snapviz.run(
+            run.table.take(half(Table.from_arrays(["a"], np.zeros((120, 1))), 7, i)),
+            targets,
+            audit=audit,
+            seed=7,
+        )
+        for i in range(20)
+    ]
     for node, kept, _ in result.nodes.itertuples(index=False):
         assert kept == np.mean([node in other.kept for other in runs])
     for edge in result.edges.itertuples():
@@ -35,8 +44,15 @@ def test_the_shares_are_those_of_running_on_each_half(audit):
 
 
 def test_pairs_of_halves_split_the_rows():
-    assert sorted([*half(101, 0, 4), *half(101, 0, 5)]) == list(range(101))
-    assert set(half(101, 0, 4)) != set(half(101, 0, 6))
+    assert sorted(
+        [
+            *half(Table.from_arrays(["a"], np.zeros((101, 1))), 0, 4),
+            *half(Table.from_arrays(["a"], np.zeros((101, 1))), 0, 5),
+        ]
+    ) == list(range(101))
+    assert set(half(Table.from_arrays(["a"], np.zeros((101, 1))), 0, 4)) != set(
+        half(Table.from_arrays(["a"], np.zeros((101, 1))), 0, 6)
+    )
 
 
 def test_the_spread_matches_the_standard_error():
@@ -64,7 +80,7 @@ def test_failed_resamples_are_counted_and_shown():
     knowledge = snapviz.Knowledge(required=[("x", "y")])
     options = ReadOptions(types={"x": "continuous"})
     result = snapviz.stability(snapviz.run(frame, ["x", "y"], knowledge=knowledge, options=options), 40)
-    constant = sum(half(40, 0, i).max() < 37 for i in range(40))
+    constant = sum(half(Table.from_arrays(["a"], np.zeros((40, 1))), 0, i).max() < 37 for i in range(40))
     assert result.failed == constant > 0
     assert len(result.resamples) == 40 - constant
     assert f"{constant} resamples failed" in result.notices[0]
