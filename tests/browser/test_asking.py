@@ -43,7 +43,7 @@ def test_upload_ask_mark_from_the_card_and_the_graph_and_undo(page, app_url, tmp
     expect(card.get_by_role("button", name="Undo")).to_have_count(0)
 
     node(page, "x").click()
-    expect(page.locator(".account h3")).to_have_text("x is a target")
+    expect(page.locator(".explanation h3")).to_have_text("x is a target")
     expect(side).to_be_hidden()
 
 

@@ -206,7 +206,7 @@ def test_the_last_picture_marks_what_is_dropped_but_adjusted_for_and_offers_no_t
     distance = node(page, "distance")
     expect(distance).to_have_attribute("aria-description", "dropped, but adjusted for")
     distance.click()
-    expect(page.locator(".account")).to_contain_text("adjusts for distance all the same")
+    expect(page.locator(".explanation")).to_contain_text("adjusts for distance all the same")
     expect(page.locator(".timing")).to_be_hidden()
     button(page, "Step back").click()
     expect(distance).to_have_attribute("aria-description", "dropped")

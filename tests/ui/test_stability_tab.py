@@ -20,8 +20,8 @@ def test_it_starts_on_the_question_of_the_page_and_ends_with_its_data(app, monke
 
 
 def test_the_share_of_signs_is_told_apart_from_the_share_identified(app, monkeypatch):
-    stability = trust.stability
-    monkeypatch.setattr(trust, "stability", lambda run, **hooks: stability(run, 2, **hooks))
+    stability = checks.stability
+    monkeypatch.setattr(checks, "stability", lambda run, **hooks: stability(run, 2, **hooks))
     page = app.switch_page("pages/Effects.py")
     page.session_state["effects-view"] = "Stability"
     assert any("identify it, 100% give it the same sign" in text.value for text in page.run().caption)
