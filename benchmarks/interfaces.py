@@ -102,7 +102,7 @@ def change_k(page: Page, k: int) -> float:
 
 def drop_target(page: Page) -> float:
     targets = page.locator(".player .labels .target")
-    page.get_by_role("combobox", name="Targets").focus()
+    page.get_by_role("combobox", name="More targets").focus()
     return after(partial(page.keyboard.press, "Backspace"), targets, targets.count() - 1)
 
 

@@ -92,7 +92,7 @@ def test_drawing_a_graph(page, app_url):
 
 def test_learning_leaves_the_users_own_run_alone(page, app_url):
     page.goto(f"{app_url}/?demo=story&oracle=yes&k=1&step=0")
-    headline = page.locator(".st-key-card h3")
+    headline = page.locator(".st-key-headline h3")
     answer = headline.inner_text()
     page.get_by_role("link", name="Learn").click()
     button(page, "Change this example").click()

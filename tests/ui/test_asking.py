@@ -53,6 +53,7 @@ def test_an_upload_asks_a_question_and_a_teaching_demo_does_not(app):
     choose(app, "Data", "story")
     assert not app.toggle(first).value
     choose(app, "Data", "nsw")
+    assert not current(app).graph.adjacent("treat", "re78") and current(app).main_row.ci_low > 0
     assert current(app).settings.question.randomised and app.toggle("bound-It was randomised").value
 
 
