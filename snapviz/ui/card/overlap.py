@@ -33,12 +33,12 @@ def show_overlap(overlap: Overlap, row: EffectRow, asked: str) -> None:
     height = FRAME_HEIGHT + LINE_HEIGHT * min(count, MOST_COVARIATES)
     show_chart(_balance(overlap), "Balance before and after weighting", height, "balance")
     some = f" These are the {MOST_COVARIATES} least alike of {count:,}." * (count > MOST_COVARIATES)
-    st.caption(f"A difference within the band is small enough for the outcome's model to bridge.{some}")
+    st.caption(f"Gaps are in standard deviations. The outcome's model can bridge those in the band.{some}")
 
 
 def _propensities(overlap: Overlap, row: EffectRow) -> go.Figure:
     bins, (first, *others) = overlap.propensities, overlap.effective_rows
-    figure = new_chart("Chance of being treated, given the covariates (propensity)", "Share of group")
+    figure = new_chart("Chance of treatment (propensity)", "Share of group")
     arms = {"untreated": (first, ORANGE, "/"), "treated": (" or ".join(others), BLUE, "")}
     for arm, (levels, colour, pattern) in arms.items():
         figure.add_bar(
@@ -58,7 +58,7 @@ def _balance(overlap: Overlap) -> go.Figure:
     balance = overlap.balance
     order = balance.covariate.isin(overlap.unbalanced).sort_values(ascending=False, kind="stable").index
     shown = balance.loc[order[:MOST_COVARIATES]]
-    figure = new_chart("Difference between the groups, in standard deviations (balance)")
+    figure = new_chart("Gap between the groups (balance)")
     for when, colour, symbol in ("before", GREY, "circle-open"), ("after", BLUE, "diamond"):
         figure.add_scatter(
             x=shown[when],

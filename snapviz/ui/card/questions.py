@@ -63,9 +63,12 @@ def show_questions(workspace: Workspace, answer: Answer) -> None:
 def _show_prompt(workspace: Workspace, prompt: Prompt) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
         st.markdown(":blue[:material/help:] " * prompt.is_question + prompt.text, width="content")
+        if not prompt.replies:
+            return
+        buttons = st.container(horizontal=True, gap="xsmall", width="content")  # so that they wrap as one
         for label, reply in prompt.replies.items():
             # A key that followed the place would hand a late click to the question that came next.
-            st.button(label, f"reply-{prompt.text}-{label}", on_click=workspace.say, args=(reply,))
+            buttons.button(label, f"reply-{prompt.text}-{label}", on_click=workspace.say, args=(reply,))
 
 
 def _order_is_open(run: Run, row: EffectRow) -> bool:
