@@ -90,6 +90,8 @@ def read_cells(column: pd.Series, name: str, options: ReadOptions, gap_words: fr
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
         raise Unusable("it holds lists or other nested values") from None
+    if not len(found):
+        raise Unusable("it is empty")
     if wanted is None and len(found) > _SAMPLE_CELLS and not repeats(len(found), len(column)):
         # A sample is enough to tell identifiers and free text, which are slow to read whole.
         sample = found[:: len(found) // _SAMPLE_CELLS].tolist()
@@ -263,16 +265,17 @@ class _Distinct:
         folded, no, yes = self._sides()
         levels = [min(zip(-self.counts[side], folded[side], strict=True))[1] for side in (no, yes)]
         values = np.where(yes | no, yes, np.nan)
-        others = (
-            ~yes & ~no & (self.texts != "" if self.wanted == CATEGORICAL else self.present & ~self.answered)
-        )
+        others = ~yes & ~no & (self.texts != "")
         if self.wanted != CATEGORICAL:
+            gaps = [text in self.gap_words or text == "NA" for text in self.texts]
+            others &= ~(self.answered | spelt_as(NO_VALUE, self.texts) | gaps)
             others &= self.counts[others].sum() > self.counts.sum() / 20
             self._tell_strays(self.answered & ~yes & ~no, "yes or no")
-        unanswered = sorted(set(folded[others]))
+        unanswered = tuple(sorted(set(folded[others])))
         values[others] = [2 + unanswered.index(text) for text in folded[others]]
-        gaps = () if self.wanted else tuple(unanswered)
-        return Cells(values, (*levels, *unanswered), unanswered=gaps, notices=self.notices)
+        return Cells(
+            values, (*levels, *unanswered), unanswered=() if self.wanted else unanswered, notices=self.notices
+        )
 
     def _levels_present(self) -> np.ndarray:
         """NA is also North America, and - a grade. They are gaps only if the file's numbers have them too."""
