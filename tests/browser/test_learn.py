@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from snapviz.lessons.course import LESSONS
+
 pytestmark = pytest.mark.usefixtures("known_server")
 
 
@@ -43,7 +45,7 @@ def test_a_lesson_holds_the_player_until_the_student_has_predicted(page, app_url
     page.locator(".st-key-question").get_by_text("mud").click()
     button(page, "Check").click()
     expect(page.get_by_text("Right: “mud”.")).to_be_visible()
-    expect(page.get_by_text("1 of 10 lessons done")).to_be_visible()
+    expect(page.get_by_text(f"1 of {len(LESSONS)} lessons done")).to_be_visible()
 
     page.locator(".player").press("Home")
     follow_link(page)
@@ -81,7 +83,7 @@ def test_drawing_a_graph(page, app_url):
     click("response", "clinic")
 
     page.locator(".st-key-drawing-source").get_by_text("Sample").click()
-    expect(headline).to_contain_text("One more unit of")
+    expect(headline).to_contain_text("one more unit of dose", ignore_case=True)
     answer = headline.inner_text()
     page.locator(".player").press("Home")
     follow_link(page)
