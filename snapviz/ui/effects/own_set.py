@@ -1,22 +1,29 @@
 """Adjustment sets compared: the user's own, and the optimal against the parent set on Sachs's data."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import streamlit as st
 
+from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import adjusted_rows, variance_ratio
 from snapviz.effects.rows import EffectRow
 from snapviz.experiments.papers import variance_ratios
-from snapviz.export.tables import to_csv
+from snapviz.export.tables import how_made, to_csv
+from snapviz.stats.fit import Learner
 from snapviz.ui.charts import GREY, new_chart, series, show_chart
-from snapviz.ui.effects.detail import estimates_table
+from snapviz.ui.effects.basis import Learned, asked_among
+from snapviz.ui.effects.detail import THE_ANSWER, as_estimated, estimates_table
 from snapviz.ui.effects.figures import show_verdict
 from snapviz.ui.effects.pairs import show_forest, show_table
 from snapviz.ui.effects.question import Effect
 from snapviz.ui.widgets import bound, download, errors_shown, literal
 from snapviz.words import listed
+
+UNJUDGED = "The graph cannot say whether a set with pruned columns is valid."
 
 _ratios = st.cache_data(show_spinner=False)(variance_ratios)
 
@@ -29,19 +36,20 @@ def show_own_set(effect: Effect) -> None:
     left, right = st.columns([6, 5], gap="large")
     with right:
         given = _choose_set(effect, query)
-        if absent := [name for name in given if name not in basis.graph.nodes]:
+        absent = [name for name in given if name not in basis.graph.nodes]
+        judged = [name for name in given if name not in absent]
+        verdict = query.check(judged)
+        if absent:
             basis.show_absent(absent)
-            given = [name for name in given if name not in absent]
-        verdict = query.check(given)
-        if not absent:
-            if verdict:
-                st.success(f"**Valid.** {literal(verdict.reason)}", icon=":material/check_circle:")
-            else:
-                st.warning(f"**Not valid.** {literal(verdict.reason)}", icon=":material/block:")
+        elif verdict:
+            st.success(f"**Valid.** {literal(verdict.reason)}", icon=":material/check_circle:")
+        else:
+            st.warning(f"**Not valid.** {literal(verdict.reason)}", icon=":material/block:")
+        if not absent or isinstance(basis, Learned):
             with errors_shown():
                 _show_estimate(effect, query, given)
     with left:
-        show_verdict(effect, given, verdict)
+        show_verdict(effect, judged, verdict)
 
 
 def _choose_set(effect: Effect, query: Query) -> list[str]:
@@ -50,9 +58,17 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
     given = [name for name in choices.covariates if name in options]
     store = partial(setattr, choices, "covariates")
     bound(
-        st.multiselect, "Adjust for", given, store, options=options, placeholder="Nothing", select_all=False
+        st.multiselect,
+        "Adjust for",
+        given,
+        store,
+        options=options,
+        placeholder="Nothing",
+        select_all=False,
+        wrap=True,
     )
-    presets = {
+    presets: dict[str, Iterable[str] | None] = {
+        "The answer's set": effect.row.adjustment_set if effect.row.method == SAFE_SET else None,
         "Optimal set": query.optimal_set,
         "Parents": query.parent_set,
         "Minimal set": query.minimal_set,
@@ -65,19 +81,31 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
 
 
 def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
-    basis = effect.basis
+    """Estimate as `snapviz.estimate` does by default."""
+    basis, answer = effect.basis, effect.row
+    among = asked_among(basis.workspace, query.treatments, query.outcome)
 
     def row_for(covariates: frozenset[str] | list[str]) -> EffectRow:
-        return next(filter(effect.matching, adjusted_rows(basis.table, query, covariates, basis.learner)))
+        rows = adjusted_rows(basis.table, query, covariates, Learner.FLEXIBLE, among)
+        return next(filter(effect.matching, rows))
 
-    rows = {"Your set": row_for(given)}
-    if effect.row.method == "optimal" and query.optimal_set is not None:
-        rows["Optimal set"] = row_for(query.optimal_set)
-        if query.is_valid(given):
-            st.markdown(literal(_cost(query, given, variance_ratio(*rows.values()))))
+    judged = set(given) <= set(basis.graph.nodes)
+    own = (
+        row_for(given)
+        if judged
+        else replace(effect.adjusting(given, Learner.FLEXIBLE, among), doubt=UNJUDGED)
+    )
+    rows = {"Your set": own}
+    if query.status == "identified" and query.optimal_set is not None:
+        best = rows["Optimal set"] = row_for(query.optimal_set)
+        if judged and query.is_valid(given):
+            st.markdown(literal(_cost(query, given, variance_ratio(own, best))))
+    if answer.method == SAFE_SET:
+        rows[THE_ANSWER] = as_estimated(answer)
     if basis.table is not None:
-        show_forest(list(rows), list(rows.values()), f"Effect on {effect.outcome_text}", "own-set")
+        show_forest(list(rows), list(rows.values()), effect.axis_text, "own-set")
         show_table(estimates_table("Set", list(rows), list(rows.values())))
+        st.caption(literal(f"Your set: {how_made(own)} {'' if judged else UNJUDGED}"))
 
 
 def _cost(query: Query, given: list[str], ratio: float | None) -> str:
