@@ -26,7 +26,6 @@ from snapviz.words import listed, number
 
 MOVED = 0.5  # standard errors: a reading that moves the answer less is the same answer
 NARROWER = 0.8  # the optimal set is offered if its interval is at most this share as wide
-NAMED = 0.25  # a column is named if it moves the answer this share as far as the one that moves it most
 
 
 class Answers:
@@ -102,20 +101,16 @@ class _Audited:
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
         rows = self._adjusting(x, y, safe, SAFE_SET, among)
-        near = Additions(self.searched, x, y, safe)
-        near = near if near.has_room(()) else Additions(self.searched, x, y, self._parents([x, y]) & safe)
         readings = [
             (If.BEFORE, placed.mediating, safe | placed.mediating),
             (If.AFTER, placed.tied, safe - placed.tied),
         ]
         for supposing, columns, covariates in readings:
             if columns and (others := self._other(rows, covariates)) and any(map(_moves, rows, others)):
-                ranker = (
-                    near
-                    if supposing is If.BEFORE
-                    else Additions(self.searched, x, y, self._parents([x, y]) & covariates)
-                )
-                names = _foremost(ranker.ranked(columns))
+                near = Additions(self.searched, x, y, safe - columns)
+                if not near.has_room(columns):
+                    near = Additions(self.searched, x, y, self._parents([x, y]) & (safe - columns))
+                names = near.deciding(columns, adding=supposing is If.BEFORE)
                 rows = [_covering(*pair, supposing, names) for pair in zip(rows, others, strict=True)]
         left_out = tuple(sorted((self._parents([x]) & safe) - optimal))
         if left_out and not rows[0].readings and (narrow := self._other(rows, optimal)):
@@ -181,10 +176,6 @@ def as_reading(row: EffectRow, supposing: If, columns: tuple[str, ...] = ()) -> 
 
 def _moves(row: EffectRow, other: EffectRow) -> bool:
     return abs((other.estimate or 0) - (row.estimate or 0)) > MOVED * (row.se or 0)
-
-
-def _foremost(moves: dict[str, float]) -> tuple[str, ...]:
-    return tuple(name for name, move in moves.items() if move >= NAMED * max(moves.values()))
 
 
 def _covering(row: EffectRow, other: EffectRow, supposing: If, columns: tuple[str, ...]) -> EffectRow:

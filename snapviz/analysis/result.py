@@ -17,6 +17,7 @@ from snapviz.checks.overlap import Overlap, overlap_behind
 from snapviz.data.notices import Notice
 from snapviz.data.table import Table
 from snapviz.effects.identify.estimands import SAFE_SET
+from snapviz.effects.identify.query import query_nodes
 from snapviz.effects.rows import EffectRow, to_frame
 from snapviz.errors import SnapvizError, as_names
 from snapviz.explain.headline import caveats, clearness, failure, uses_of
@@ -88,7 +89,7 @@ class Result:
         known = [row for row in self.rows if [row.treatment, row.outcome] == names + outcomes]
         if known and method == "auto":
             return known
-        return self._answers.rows(self.graph.named(names), outcomes[0], method)
+        return self._answers.rows(*query_nodes(self.graph, names, outcomes[0]), method)
 
     def why(self, node: str) -> Explanation:
         """The evidence for a variable's fate. `str()` of it is a short paragraph."""
@@ -108,18 +109,19 @@ class Result:
     @property
     def headline(self) -> str:
         """The answer to the question that was asked, and whatever is known against it."""
-        row, question, check = self.main_row, self.settings.question, self.checked()
-        sentences = []
+        return self.headline_for(self.main_row)
+
+    def headline_for(self, row: EffectRow | None) -> str:
+        question, check, sentences = self.settings.question, self.checked(), []
         if row:
-            sentences = [
-                sentence(row, self.table),
-                *caveats(row, question.among if question else "all", self.overlap()),
-            ]
+            asked = (row.treatment, row.outcome, *row.held_fixed) == self.settings.targets[:2]
+            among = question.among if question and asked else "all"
+            sentences = [sentence(row, self.table), *caveats(row, among, self.overlap(row))]
         if self.table and not self.trace.audit:
             sentences.append("This is not audited, so a confounder may have been missed.")
         if check and not check.passed:
             sentences.append(failure(check, row is None or self._answers.rests_on_graph(row)))
-        if row is None or row.method != SAFE_SET:
+        if row is None or (row == self.main_row and row.method != SAFE_SET):
             kept, total = len(self.kept), counted(len(self.trace.names), "variable")
             sentences.append(f"{kept:,} of {total} {'matters' if kept == 1 else 'matter'}.")
         return " ".join(sentences)

@@ -72,6 +72,24 @@ def test_a_column_that_the_graph_places_is_asked_about_if_it_moves_the_answer(me
         assert holds(settled, truth) and not holds(settled, 3 - truth)
 
 
+def test_marking_the_columns_that_a_reading_names_gives_that_reading():
+    """One strong mediator and five faint ones, which together carry as much."""
+    w, first, last, *own = normal(7, 9, 4000)
+    x = w + first
+    between = {f"m{i}": (2 if i else 1) * noise + x for i, noise in enumerate(own)}
+    y = x + between["m0"] + sum(between.values()) / 6 + last
+    frame = pd.DataFrame({"w": w, "x": x, "y": y} | between)
+    other = snapviz.ask(frame, "x", "y", "w").rows[0].reading(If.BEFORE)
+    marked = snapviz.ask(frame, "x", "y", ["w", *other.columns]).rows[0]
+    assert other.columns[0] == "m0" and other.estimate == pytest.approx(1, abs=0.1)
+    assert marked.estimate == pytest.approx(other.estimate, abs=0.2)
+
+
+def test_an_effect_of_a_column_on_itself_is_refused_by_name(mediated):
+    with pytest.raises(SnapvizError, match="both a treatment and the outcome"):
+        snapviz.ask(mediated, "x", "y").effect("x", "x")
+
+
 def test_what_comes_after_the_treatment_is_never_adjusted_for(mediated):
     """`other` causes only m, so the graph alone would adjust for it."""
     tiers = [["w", "c"], ["x"], ["y", "m", "other", "late"]]

@@ -13,6 +13,8 @@ from snapviz.stats.least_squares import ROUNDING, LeastSquares
 # A smaller set is refused at this level, or if the two estimates differ by this many standard errors.
 LEVEL, MOST_ERRORS = 0.01, 2.6
 ROWS_A_TERM = 3  # with fewer, a regression says too little to refuse anything
+# At most so many columns stand for all, if they leave at most this share of the move undone.
+MOST_DECIDING, NEARLY = 10, 0.1
 
 _known: WeakKeyDictionary[Table, tuple[np.ndarray, dict[str, list[int]]]] = WeakKeyDictionary()
 
@@ -39,11 +41,20 @@ class Additions:
         moved = ((wide - narrow) ** 2 > MOST_ERRORS**2 * noise).any()
         return bool(moved or fdtrc(spare - fewer, fewer, gain).min() < LEVEL / len(gain))
 
-    def ranked(self, candidates: Iterable[str]) -> dict[str, float]:
-        """Return how far each alone moves the estimate, in standard deviations, the furthest first."""
-        start, names = self._fit([])[0], sorted(candidates)
-        moves = {name: float(np.abs(self._fit(self._terms([name]))[0] - start).max()) for name in names}
-        return dict(sorted(moves.items(), key=lambda item: -round(item[1], 9)))
+    def deciding(self, candidates: Iterable[str], adding: bool) -> tuple[str, ...]:
+        """Return the few that, when added or left out, move the estimate nearly as far as all do."""
+
+        def slopes(names: list[str]) -> np.ndarray:
+            return self._fit(self._terms(names))[0]
+
+        without, names = slopes([]), sorted(candidates)
+        names.sort(key=lambda name: -np.abs(slopes([name]) - without).max().round(9))
+        whole = slopes(names)
+        for count in range(1, min(len(names), MOST_DECIDING + 1)):
+            left = slopes(names[:count]) - whole if adding else slopes(names[count:]) - without
+            if np.abs(left).max() <= NEARLY * np.abs(whole - without).max():
+                return tuple(names[:count])
+        return tuple(names)
 
     def _terms(self, names: Iterable[str]) -> list[int]:
         return _terms(self._table, names)

@@ -11,6 +11,7 @@ from snapviz.analysis.settings import MOST_TARGETS
 from snapviz.api.opening import DemoChoice
 from snapviz.api.run import Run
 from snapviz.data.prepare import prepare
+from snapviz.data.prepare.made import with_made_columns
 from snapviz.effects.methods import effect_rows
 from snapviz.effects.rows import EffectRow
 from snapviz.errors import SnapvizError, unknown_name
@@ -112,6 +113,8 @@ class Brought:
             raise SnapvizError(f"Your graph does not fit the data. {error}")
         if self.table is not None:
             self.table = prepare(self.table, [n for n in self.graph.nodes if n in self.table.set_aside])
+            self.graph = with_made_columns(self.graph, self.table)
+            self.names = tuple(dict.fromkeys([*self.names, *self.graph.nodes]))
 
     def first_question(self) -> Sequence[str]:
         edges = self.graph.directed + self.graph.undirected
