@@ -142,7 +142,7 @@ def to_frame(rows: Iterable[EffectRow]) -> pd.DataFrame:
     frame = pd.DataFrame(records, columns=list(COLUMNS))
     return frame.astype(
         dict.fromkeys(["estimate", "se", "ci_low", "ci_high", "unadjusted"], float)
-        | {"rows": "Int64", "model": object}
+        | {"rows": "Int64", "model": "string"}
     )
 
 

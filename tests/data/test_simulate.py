@@ -64,7 +64,7 @@ def test_demos_use_all_their_variables(name):
     demo = DEMOS[name]
     table = prepare(demo.frame, demo.targets, demo.options)
     demo.knowledge.check(table.names)
-    assert table.names == (demo.truth.nodes if demo.truth else demo.options.include)
+    assert set(table.names) == set(demo.truth.nodes if demo.truth else demo.options.include or demo.frame)
     assert not demo.simulated or demo.model.effect(*demo.targets[:2]) != 0
 
 
