@@ -43,7 +43,7 @@ def check_doubts(table: Table | None, targets: Sequence[str], progress: Progress
         return next((pair for pair, own in answers if _differ(own, _slopes(other, *pair, ignored))), None)
 
     # Each trial cleans the table again, so doubts about other columns are first tried all together.
-    minor = [doubt for doubt in doubts if doubt.column not in (None, *targets) and not doubt.moot_for_target]
+    minor = [doubt for doubt in doubts if doubt.column not in (None, *targets) and doubt.as_target is None]
     with suppress(SnapvizError):
         if len(minor) > 3 and not moved(
             reduce(ReadOptions.merged, (each.choices[1].change for each in minor))

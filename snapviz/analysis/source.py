@@ -68,4 +68,4 @@ class Source:
                     f"The edge '{a}' → '{b}' is required, but '{aside[0]}' cannot be used: "
                     f"{table.set_aside[aside[0]]}. Remove that edge from the background knowledge."
                 )
-        return for_made_columns(knowledge.restricted(table.names), table)
+        return for_made_columns(knowledge, table)

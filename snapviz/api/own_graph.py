@@ -62,7 +62,8 @@ def estimate(
         check_doubts(table, ends)
         if (whole := with_made_columns(graph, table)) is not graph:
             query = identify(whole, treatments, outcome)
-            covariates = covariates and with_parts(as_names(covariates), table)
+            replaced = set(graph.nodes).difference(whole.nodes)
+            covariates = covariates and sorted({*with_parts(as_names(covariates), table)} - replaced)
     learner = Learner.SPLINES if nonlinear else Learner.LINES
     if checked_population(among) != "all":
         check_population(table, query.treatments, default=method == "auto")

@@ -34,7 +34,7 @@ class Doubt:
     column: str | None
     text: str
     choices: tuple[Reading, ...]
-    moot_for_target: bool = False  # a column that is asked about is no count or weight
+    as_target: bool | None = None  # if it arises only when the column is a target, or only when it is not
 
     def __str__(self) -> str:
         return f"{self.text} {'. '.join(choice.instruction for choice in self.choices)}."

@@ -22,6 +22,7 @@ class Topic(StrEnum):
     LEFT_OUT = auto()
     CONSTANT = auto()
     DUMMY = auto()  # `columns` holds the category that it is a level of
+    PARTS = auto()  # columns that were made from it are used instead
     REDUNDANT = auto()
     UNUSABLE = auto()
     # Of searches and of many runs.

@@ -11,6 +11,7 @@ import snapviz
 from snapviz.analysis.source import Source
 from snapviz.data.options import ReadOptions
 from snapviz.data.prepare import prepare
+from snapviz.data.read import read_bytes
 from snapviz.errors import SnapvizError
 from snapviz.graph.knowledge import Knowledge
 from snapviz.stats.least_squares import regress
@@ -160,6 +161,26 @@ def test_a_panel_is_followed_unit_by_unit(units):
     parts = [series(0.8, unit, 20).assign(land=f"L{unit}", year=range(2000, 2020)) for unit in range(units)]
     time = read(pd.concat(parts).sample(frac=1, random_state=0)).design.time
     assert (time.name, time.series.name, time.dependent) == ("year", "land", True)
+
+
+@pytest.mark.parametrize("form", ["%Y%m", "%Y%m%d", "%Y.%m", "%b-%y", "%m/%Y", "%YM%m"])
+def test_months_in_any_form_are_the_same_days(form):
+    months = pd.date_range("1962-01-01", periods=ROWS // 2, freq="MS").repeat(2)
+    text = simulated().assign(month=months.strftime(form)).to_csv(index=False)
+    table = prepare(read_bytes(text.encode(), "t.csv"))
+    assert table.to_frame().month.tolist() == (months - months[0]).days.tolist()
+
+
+@pytest.mark.parametrize("first", ["1925", "1945", "1966", "1995", "2005"])
+def test_years_of_two_digits_keep_their_order(first):
+    days = pd.date_range(first, periods=ROWS, freq="20D")
+    table = read(simulated().assign(born=days.strftime("%d/%m/%y")))
+    assert table.to_frame().born.tolist() == (days - days[0]).days.tolist()
+
+
+def test_pay_day_is_a_season():
+    frame = simulated(4.0 * (DAYS.day <= 3)).assign(z=DAYS)
+    assert snapviz.ask(frame, "x", "y", ["z", "a", "w"]).rows[0].estimate == pytest.approx(2, abs=0.1)
 
 
 @pytest.mark.parametrize("key", ["y", "x", "z", "high"])

@@ -30,6 +30,11 @@ def days_with_88_for_none():
     return frame.assign(x=days.replace(0, 88), y=frame.y - 2 * frame.x + 2 * days)
 
 
+def spending(zero):
+    frame = simulated()
+    return frame.assign(y=(frame.y + 1).clip(0).round(1).replace(0, zero))
+
+
 def counted_cases():
     cases = (simulated()[["z", "a", "x", "y"]] > [50, 0, 0, 0]).astype(int)
     return cases.value_counts().rename("Freq").reset_index()
@@ -55,6 +60,8 @@ DOUBTFUL = {
     "zero for missing": (with_cells("z", 0), "--missing z=0"),
     "a slip": (with_cells("x", 12345.6, step=400), "--missing x=12345.6"),
     "88 for none": (days_with_88_for_none(), "--zero x=88"),
+    "dashes for zero": (spending("-"), "--zero y=-"),
+    "blanks for zero": (spending(np.nan), "--zero y="),
     "counts": (counted_cases(), "--counts Freq"),
     "few counts": (counted_cases().groupby(["z", "x", "y"], as_index=False).Freq.sum(), "--counts Freq"),
     "weights": (surveyed(), "--weights survey_weight"),
@@ -77,7 +84,7 @@ def test_it_is_asked_and_a_flag_settles_it(kind):
     for choice in error.doubt.choices[kind == "few counts" :]:
         flags = build_parser().parse_args(["run", "t.csv", *choice.change.to_flags()])
         assert ReadOptions(**_reading_choices(flags)) == choice.change
-        assert not open_doubts(prepare(data, TARGETS, choice.change))
+        assert not open_doubts(prepare(data, TARGETS, choice.change), TARGETS)
 
 
 @pytest.mark.parametrize(

@@ -165,13 +165,61 @@ def test_subtotals_and_merged_labels():
     assert table.to_frame().site.tolist() == frame.site.tolist()
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "mixed"), [("${}", "¥{}", True), ("{} kg", "{} lb", True), ("${}", "{} USD", False)]
-)
-def test_two_measures_in_one_column(first, second, mixed):
+IN_PARTS = {
+    "currencies": lambda i, z: f"${z}" if i % 5 else f"¥{150 * z:.0f}",
+    "units": lambda i, z: f"{z} kg" if i % 2 else f"{2.2 * z:.1f} lb",
+    "one slip": lambda i, z: f"{z} kg" if i else f"{2.2 * z:.1f} lb",
+    "by size": lambda i, z: f"{z / 50:.4f} kg" if z > 50 else f"{20 * z:.1f} g",
+    "credit and debit": lambda i, z: f"{abs(z - 50):.2f} {'CR' if z > 50 else 'DR'}",
+    "two numbers": lambda i, z: f"{10 * z:.0f}/{60 + i % 41}",
+    "hours and minutes": lambda i, z: "{:.0f}h {:.3f}m".format(*divmod(3 * z, 60)),
+}
+
+
+@pytest.mark.parametrize("kind", IN_PARTS)
+def test_cells_that_are_no_one_number_are_adjusted_for_but_are_no_target(kind):
     frame = simulated()
-    table = prepare(frame.assign(z=[(first if i % 5 else second).format(z) for i, z in enumerate(frame.z)]))
-    assert ("it mixes" in table.set_aside.get("z", "")) == mixed
+    frame["z"] = [IN_PARTS[kind](i, z) for i, z in enumerate(frame.z)]
+    assert_right(frame)
+    assert snapviz.ask(frame, "x", "y", ["z", "a", "w"]).rows[0].estimate == pytest.approx(2, abs=0.1)
+    with pytest.raises(SnapvizError, match=r"'z' cannot be a target.*one number, in one unit"):
+        prepare(frame, ["z", "y"])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda i, z: f"${z}" if i % 5 else f"{z} USD",
+        lambda i, z: f"{z} {['years', 'yrs', 'y'][i % 3]}",
+        lambda i, z: f"{z} kg" + "s" * (i % 2),
+        lambda i, z: f"{z}" + " H" * (z > 60) + " L" * (z < 40),
+        lambda i, z: f"{z}" + " H" * (z > 70),
+        lambda i, z: f"{z}" + "*" * (z > 55),
+    ],
+)
+def test_spellings_of_one_measure_and_flags_change_no_number(write):
+    frame = simulated()
+    table = prepare(frame.assign(z=[write(i, z) for i, z in enumerate(frame.z)]))
+    assert table.to_frame().z.tolist() == frame.z.tolist()
+
+
+def test_a_dash_after_a_currency_sign_is_zero():
+    amounts = simulated().y.clip(0).round(2)
+    frame = simulated().assign(y=[f" $ {amount:,.2f} " if amount else " $ -   " for amount in amounts])
+    assert read(frame.to_csv(index=False)).to_frame().y.tolist() == amounts.tolist()
+
+
+@pytest.mark.parametrize("share", [0.7, 0.85, 0.98])
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_confounder_that_is_seldom_measured(share, binary):
+    held = 0
+    for rng in map(np.random.default_rng, range(10)):
+        z, noise, error = rng.normal(size=(3, 3000))
+        z = np.sign(z) if binary else z
+        frame = pd.DataFrame({"z": z, "x": z + noise, "y": 5 * z + 2 * noise + error})
+        row = snapviz.ask(frame.assign(z=frame.z.mask(rng.random(3000) < share)), "x", "y", "z").rows[0]
+        held += row.ci_low < 2 < row.ci_high < 2.6
+    assert held >= 8
 
 
 def test_initials_join_their_sex():

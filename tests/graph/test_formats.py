@@ -154,6 +154,7 @@ def test_a_conflict_is_never_written_as_a_hidden_cause():
         "\ufefffrom,to\nx,m\nm,y\nx,y\n",
         'x\tm\n"m"\ty\nx\ty',
         "dag{x->{m->y}}",
+        "```text\n“x” -> m -> y\nx -> y\n```\n",
         "x -> m [beta=0.3]\n# a comment\nm -> y\nx -> y",
         "x -> m m -> y x -> y",
         "x [exposure]\nx -> {m y}\nm -> y",

@@ -59,7 +59,7 @@ def open_doubts(table: Table, targets: Collection[str] = ()) -> list[Doubt]:
 
 
 def _doubts(columns: Columns, targets: Collection[str]) -> list[Doubt]:
-    return [each for each in columns.doubts if not (each.moot_for_target and each.column in targets)]
+    return [each for each in columns.doubts if each.as_target in (None, each.column in targets)]
 
 
 def reread(table: Table, change: ReadOptions, targets: Iterable[str] = ()) -> Table:
@@ -187,6 +187,7 @@ def _check_targets(columns: Columns, targets: frozenset[str]) -> None:
             advice = {
                 Topic.CONSTANT: "Choose another target",
                 Topic.LEFT_OUT: "Put it back, or choose another target",
+                Topic.PARTS: "Write each cell as one number, in one unit",
             }
             way = advice.get(reason.kind, "Choose another target, or recode this one")
             raise SnapvizError(f"'{target}' cannot be a target: {reason}. {way}.")
@@ -204,7 +205,8 @@ def _set_aside_notices(set_aside: Mapping[str, Notice]) -> list[Notice]:
         Notice(
             reason.kind,
             names,
-            f"Set aside {'each of ' * (len(names) > 1)}{listed(names, quote=True, most=50)}: {reason}.",
+            f"{'The graph has no node for' if reason.kind in (Topic.GROUPS, Topic.PARTS) else 'Set aside'} "
+            f"{'each of ' * (len(names) > 1)}{listed(names, quote=True, most=50)}: {reason}.",
             reason.quotes_cells,
         )
         for reason, names in by_reason.items()

@@ -75,6 +75,9 @@ def _seasons(days: np.ndarray) -> Iterator[list[tuple[str, np.ndarray, Levels]]]
         yield [("yearly sine", np.sin(angle), None), ("yearly cosine", np.cos(angle), None)]
     yield levelled("weekday", (np.floor(known) + 3) % 7, _WEEKDAYS)
     yield levelled("hour", np.floor(known % 1 * 24 + 1e-6) % 24, tuple(map(str, range(24))))
+    dates = np.floor(known).astype("int64").astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
     if span > 0.9 * _YEAR:
-        months = np.floor(known).astype("int64").astype("datetime64[D]").astype("datetime64[M]")
         yield levelled("month", months.astype("int64") % 12, _MONTHS)
+    if span > _YEAR / 6:
+        yield levelled("day of month", (dates - months).astype("int64"), tuple(map(str, range(1, 32))))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -14,7 +15,9 @@ from snapviz.data.limits import MAX_LEVELS
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.options import CATEGORICAL, CONTINUOUS, ReadOptions
 from snapviz.data.prepare.dates import days_of, parse_dates
+from snapviz.data.prepare.parts import Parts, parts_of
 from snapviz.data.prepare.scales import in_scale_order
+from snapviz.data.prepare.zeros import DASHES, doubt_zero
 from snapviz.data.read.spellings import (
     DATE,
     MISSING,
@@ -51,10 +54,6 @@ class Unusable(Exception):
         self.reason = Notice(kind, (), text, quotes_cells)
 
 
-class MixedMeasures(Unusable):
-    """Amounts in several units or currencies."""
-
-
 @dataclass
 class Cells:
     """Numbers, days or codes, with NaN for what is missing. `Columns` explains the marks."""
@@ -67,6 +66,8 @@ class Cells:
     skipped: bool = False
     unanswered: tuple[str, ...] = ()
     limits: np.ndarray | None = None  # -1 for a cell such as <1.2, and 1 for one such as >90
+    parts: Parts = field(default_factory=dict)  # these are used instead, if there is a `reason`
+    reason: Notice | None = None
     notices: list[Notice] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
 
@@ -106,19 +107,14 @@ def read_cells(column: pd.Series, name: str, options: ReadOptions, gap_words: fr
     else:
         try:
             cells = distinct.read()
-        except Unusable as error:
-            if not 5 <= counts.sum() < len(column) / 2 or isinstance(error, MixedMeasures):
+        except Unusable:
+            if not 5 <= counts.sum() < len(column) / 2:
                 raise
             # Of notes on a few rows, such as the names of holidays, what counts is that there is one.
             cells = Cells(np.where(distinct.present, 0, np.nan), ("given",))
     limits = None if cells.limits is None else np.append(cells.limits, 0)[codes]
-    return replace(cells, values=np.append(cells.values, np.nan)[codes], limits=limits)
-
-
-def _check_one_measure(measures: list[str]) -> None:
-    if len(measures) > 1:
-        text = f"it mixes {listed(measures, quote=True)}; convert it to one of them"
-        raise MixedMeasures(text, quotes_cells=True)
+    parts = {what: (np.append(part, np.nan)[codes], levels) for what, (part, levels) in cells.parts.items()}
+    return replace(cells, values=np.append(cells.values, np.nan)[codes], limits=limits, parts=parts)
 
 
 class _Distinct:
@@ -169,18 +165,27 @@ class _Distinct:
             )
         bands = numbers.limits is not None and numeric.sum() <= 10
         if self.wanted == CONTINUOUS or (not bands and self._are_strays(words, numeric)):
-            if self.wanted is None:
-                _check_one_measure(currencies_in(self.texts[numeric & ~self.stored]))
+            if self.wanted is None and len(signs := currencies_in(self.texts[numeric & ~self.stored])) > 1:
+                return self._in_parts(f"it mixes {listed(signs, quote=True)}")
             self._tell_strays(words, "a number")
             # A frequent word such as "never" is an answer. Python writes None for a gap.
             numbers.skipped = self.counts[words & (self.texts != "None")].sum() > self.counts.sum() / 20
+            dashes = [text for text in self.texts if text in DASHES]
+            if dashes and self.name not in dict(self.options.missing):
+                numbers.doubts += doubt_zero(self.name, numbers.values, dashes)
             return numbers
-        if len(self.texts) > MAX_LEVELS and len(units := units_in(self.texts[:200])) < 5:
-            _check_one_measure(units)
+        if len(self.texts) > MAX_LEVELS and 1 < len(units := units_in(self.texts[:2000])) < 5:
+            return self._in_parts(f"it mixes {listed(units, quote=True)}")
         distinct, cells = self.present.sum(), self.counts[self.present].sum()
         if distinct > max(2, cells / 2) and np.mean([text.count(" ") for text in self.texts]) > 1.5:
             raise Unusable("it holds free text")
         if distinct > 2 and not repeats(distinct, cells):
+            # Measurements clash now and then, or differ in length.
+            if all(text[0].isdigit() for text in self.texts[self.answered]) and (
+                distinct < cells or len(set(map(len, self.texts[self.answered]))) > 1
+            ):
+                with suppress(Unusable):
+                    return self._in_parts(f"it holds text such as '{self.texts[self.answered][0][:30]}'")
             raise Unusable("it holds text that differs in most rows, like an identifier")
         self.notices.clear()
         if numeric.any() and words.any() and distinct <= MAX_LEVELS:
@@ -192,6 +197,18 @@ class _Distinct:
 
     def _tell(self, text: str, quotes_cells: bool = True) -> None:
         self.notices.append(Notice(Topic.CELLS, [self.name], text, quotes_cells))
+
+    def _in_parts(self, why: str) -> Cells:
+        chosen, empty = self.answered, np.full(len(self.texts), np.nan)
+        parts = parts_of(self.texts[chosen], self.counts[chosen], self.options.decimal, self.name)
+        if not parts:
+            raise Unusable(f"{why}; write each cell as one number, in one unit", quotes_cells=True)
+        for what, (part, levels) in parts.items():
+            parts[what] = empty.copy(), levels
+            parts[what][0][chosen] = part
+        return Cells(
+            empty, parts=parts, reason=Notice(Topic.PARTS, (), f"{why}, so it is used in parts", True)
+        )
 
     def _are_strays(self, words: np.ndarray, numeric: np.ndarray) -> bool:
         """A few numbers beside a frequent word, as in 0, 1, 2, "many", are levels; other words are slips."""

@@ -25,9 +25,27 @@ def date_of(days: float) -> str:
     return str(np.datetime64(int(np.floor(days)), "D"))
 
 
+def digits_as_days(numbers: np.ndarray, serial: bool) -> np.ndarray | None:
+    """Read 20240131, 202401 and 2024.01 or, if `serial`, a spreadsheet's count of days such as 45322."""
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    if serial and 25_569 < low <= high < 60_000:
+        return numbers - 25_569
+    for scale, first_day in ((1, 0), (100, 1), (10_000, 1)):
+        if 18_000_000 < low * scale < high * scale < 22_000_000:
+            codes, distinct = pd.factorize(numbers * scale + first_day)
+            days = days_of(
+                pd.to_datetime(pd.Series(distinct).map("{:.0f}".format), format="%Y%m%d", errors="coerce")
+            )
+            return None if np.isnan(days).any() else np.append(days, np.nan)[codes]
+    return None
+
+
 def parse_dates(texts: pd.Series, day_first: bool) -> tuple[np.ndarray, int]:
     """Return the days, with NaN for what is no date, and how many fit the order of day and month."""
     texts = texts.str.replace(r"(?<=:\d\d)(\.\d+)? ?(Z|[+-]\d\d:?\d\d)$", "", regex=True)
+    texts = texts.str.replace(r"^(\d\d?)[-/](\d{4})$", r"\2-\1", regex=True)
+    texts = texts.str.replace(r"^(\d{4})[mM](\d\d)$", r"\1-\2", regex=True)
+    texts = texts.str.replace(r"^([A-Za-z]{3})-(\d\d)$", r"01-\1-\2", regex=True)
     year_first = texts.str.match(r"\d{4}\D").to_numpy(bool)
     texts = texts.mask(year_first, texts.str.replace("[年月]", "-", regex=True).str.replace("日", ""))
     days, fitting = np.full(len(texts), np.nan), 0
@@ -50,5 +68,20 @@ def parse_dates(texts: pd.Series, day_first: bool) -> tuple[np.ndarray, int]:
             if 0 < odd.sum() <= _MOST_ODD:
                 mixed = pd.to_datetime(texts[odd], format="mixed", dayfirst=first, errors="coerce", utc=True)
                 days[odd] = days_of(mixed)
+    short = ~texts.str.contains(r"\d{4}").to_numpy(bool) & (days > -500_000)
+    if short.any():
+        days[short] = _in_one_century(days[short])
     # Without a year, as in "March 5", the parser takes the year 1.
     return np.where(days < -500_000, np.nan, days), fitting
+
+
+def _in_one_century(days: np.ndarray) -> np.ndarray:
+    """Years of two digits run on from the widest gap among them: 45 to 99 and on to 10 is 1945 to 2010."""
+    dates = pd.Series(pd.to_datetime(days * 86_400, unit="s"))
+    years = np.unique(dates.dt.year % 100)
+    first = years[np.diff(years, prepend=years[-1] - 100).argmax()]
+    start = 1900 + first if first > 40 or first > years[0] or years[-1] > 68 else 2000 + first
+    for centuries in (-1, 1):
+        moved = (dates.dt.year - start) // 100 == centuries
+        dates = dates.mask(moved, dates - pd.DateOffset(years=100 * centuries))
+    return days_of(dates)

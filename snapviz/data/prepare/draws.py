@@ -42,6 +42,8 @@ def _fill(values: np.ndarray, levels: Sequence[Levels], rng: np.random.Generator
     gaps = np.isnan(scores)
     means, scales = _standardise(scores, gaps)
     joint = len(owners) <= min(MAX_JOINT_COLUMNS, len(values) / 4)
+    if joint and (sparse := gaps.mean(axis=0) > 0.5).any():
+        _fill_locally(scores, gaps & sparse, rng)  # from zeros, EM would take hundreds of rounds
     expected = _fill_jointly(scores, gaps, owners, rng) if joint else _fill_locally(scores, gaps, rng)
 
     categorical = np.array([levels[owner] is not None for owner in owners])
@@ -168,7 +170,7 @@ def _fill_locally(scores: np.ndarray, gaps: np.ndarray, rng: np.random.Generator
     """With too many columns for one model, draw each in turn from those that correlate most with it."""
     expected = np.zeros(scores.shape)
     unit = scores / np.linalg.norm(scores, axis=0)
-    near = neighbourhoods(unit.T @ unit, len(scores))
+    near = neighbourhoods(unit.T @ unit, len(scores) - gaps.sum(axis=0).max())
     for _ in range(5):
         for column in np.flatnonzero(gaps.any(axis=0)):
             missing, others = gaps[:, column], near[column][near[column] != column]

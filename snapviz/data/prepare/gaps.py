@@ -11,7 +11,6 @@ from snapviz.data.notices import Notice, Topic
 from snapviz.data.prepare.cells import BLANK
 from snapviz.data.prepare.columns import Columns
 from snapviz.data.prepare.draws import fill_gaps
-from snapviz.data.prepare.skipped import LEAST_TO_FILL
 from snapviz.data.table import Table
 from snapviz.errors import SnapvizError
 from snapviz.words import counted, listed
@@ -40,7 +39,8 @@ def plan_gaps(source: Columns, targets: Collection[str]) -> Plan:
         if gate in targets and name not in targets:
             set_aside[name] = Notice(Topic.GAPS, [gate], f"it is given for only some levels of '{gate}'")
     # What was made from a target would explain it away.
-    unused = {name for name, part in source.made_from.items() if part in targets or part in set_aside}
+    gone = {*targets, *(name for name, why in set_aside.items() if why.kind is not Topic.PARTS)}
+    unused = {name for name, part in source.made_from.items() if part in gone}
     unused = unused.difference(targets).union(set_aside)
     columns = {name: i for i, name in enumerate(source.names) if name not in unused}
     skipped = sorted(source.skipped.intersection(columns).difference(targets))
@@ -61,7 +61,7 @@ def plan_gaps(source: Columns, targets: Collection[str]) -> Plan:
     others = []
     for name, missing in sorted(gaps.items()):
         count = int((missing & ~dropped).sum())
-        if count > rows / 2 and rows - count < max(MIN_ROWS, LEAST_TO_FILL * rows):
+        if count > rows / 2 and rows - count < 2 * MIN_ROWS:
             set_aside[name] = Notice(Topic.GAPS, (), f"it is mostly empty ({count:,} of {rows:,} rows)")
             del columns[name]
         elif count:

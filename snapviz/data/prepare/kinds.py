@@ -171,7 +171,7 @@ def _read_label(columns: Columns, position: int, present: np.ndarray) -> None:
                 Reading("A rank or a time", ReadOptions(types={name: CONTINUOUS})),
             )
             text = f"'{name}' counts up from row to row. What is it?"
-            columns.doubts.append(Doubt(name, text, choices, moot_for_target=True))
+            columns.doubts.append(Doubt(name, text, choices, as_target=False))
 
 
 def _counts_rows(present: np.ndarray) -> bool:

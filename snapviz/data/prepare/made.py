@@ -25,8 +25,9 @@ def _between_parts(edges: Iterable[Edge], table: Table) -> list[Edge]:
 
 def for_made_columns(knowledge: Knowledge, table: Table) -> Knowledge:
     """Also add that nothing causes the calendar, unless an edge into it is required."""
+    knowledge = knowledge.restricted({*table.names, *table.made_from.values()})
     if not table.made_from and not table.exogenous:
-        return knowledge
+        return knowledge.restricted(table.names)
     caused = with_parts((head for _, head in knowledge.required), table)
     roots = {*with_parts(knowledge.exogenous, table), *table.exogenous}.difference(caused)
     # The parts of one column depend on each other, so only edges from elsewhere are ruled out.
@@ -39,15 +40,14 @@ def for_made_columns(knowledge: Knowledge, table: Table) -> Knowledge:
         knowledge.required,
         roots - parts,
         knowledge.no_edges_within,
-    )
+    ).restricted(table.names)
 
 
 def with_made_columns(graph: Graph, table: Table) -> Graph:
     """Give each made column the arrows of its source, unless that has an edge which is not an arrow."""
     unsure = {name for edge in graph.undirected + graph.bidirected for name in edge}
-    made = {
-        name for name, source in table.made_from.items() if source in graph.nodes and source not in unsure
-    }
+    sources = set(graph.nodes) - unsure
+    made = {name for name in table.names if table.made_from.get(name) in sources}
     if not (made := made.difference(graph.nodes)):
         return graph
     nodes = {*graph.nodes, *made}
@@ -57,4 +57,6 @@ def with_made_columns(graph: Graph, table: Table) -> Graph:
         if nodes.issuperset(edge) and made.intersection(edge)
     ]
     added += [(name, table.made_from[name]) for name in made]
-    return Graph(nodes, [*graph.directed, *added], graph.undirected, graph.bidirected)
+    whole = Graph(nodes, [*graph.directed, *added], graph.undirected, graph.bidirected)
+    replaced = {table.made_from[name] for name in made}.difference(table.names)
+    return whole.subgraph(nodes - replaced)

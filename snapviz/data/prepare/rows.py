@@ -17,9 +17,9 @@ from snapviz.words import counted
 _COUNTS = re.compile(r"(n|num|number|count|counts|freq|frequency|cases|people|persons|weight|wt)( .*)?")
 _WEIGHTS = re.compile(
     r"(.* )?(survey|svy|sampl(e|ing)|design|person|household|hh|final|pop(ulation)?|post ?strat\w*|p|i?pw?)"
-    r" ?(weight|wt|wgt|wght)s?( .*)?|(per|hh|asec|fnl)wg?t|wt ?(mec|int|fin|ss).*|pspwght|dweight|i?pw|wgt"
+    r" ?(weight|wt|wgt|wght)s?( .*)?|(per|hh|asec|fnl)wg?t|wt ?(mec|int|fin|ss).*|pspwght|dweight|ipw|wgt"
 )
-_MAYBE_WEIGHTS = re.compile(r"(.* )?(weights?|wt|w)")
+_MAYBE_WEIGHTS = re.compile(r"(.* )?(weights?|wt|p?w)")
 
 
 def read_rows(columns: Columns, options: ReadOptions) -> None:
@@ -108,7 +108,7 @@ def _doubt_sizes(columns: Columns, options: ReadOptions) -> None:
         else:
             continue
         choices = Reading("A measurement", ReadOptions(types={name: CONTINUOUS})), other
-        columns.doubts.append(Doubt(name, f"'{name}' may say {text}. What is it?", choices, True))
+        columns.doubts.append(Doubt(name, f"'{name}' may say {text}. What is it?", choices, as_target=False))
 
 
 def _counts_cases(columns: Columns, position: int, others: list[int]) -> bool:
@@ -133,4 +133,4 @@ def _weighs_cases(words: str, column: np.ndarray) -> bool:
     named = _WEIGHTS.fullmatch(words) or (
         _MAYBE_WEIGHTS.fullmatch(words) and abs(np.nanmean(column) - 1) < 0.02
     )
-    return bool(named and np.nanmin(column) >= 0)
+    return bool((named and np.nanmin(column) >= 0) or (words == "pw" and np.nanmin(column) >= 1))

@@ -36,12 +36,21 @@ def in_scale_order(levels: Sequence[str]) -> list[str] | None:
 
     >>> in_scale_order(["HIGH", "LOW", "NORMAL"]), in_scale_order(["3+", "0", "1-2"])
     (['LOW', 'NORMAL', 'HIGH'], ['0', '1-2', '3+'])
+    >>> in_scale_order(["10 mg", "5 mg", "Placebo"])
+    ['Placebo', '5 mg', '10 mg']
     >>> in_scale_order(["high", "north"])
     """
     words = {level: " ".join(re.split(r"[\s_.-]+", level.lower())).strip() for level in levels}
     for steps in _STEPS:
         if len({steps[word] for word in words.values() if word in steps}) == len(levels):
             return sorted(levels, key=lambda level: steps[words[level]])
+    doses = {level: re.fullmatch(r"(\d+(?:\.\d+)?) ?([^\W\d]\D*)", level) for level in levels}
+    amounts = {level: float(dose[1]) for level, dose in doses.items() if dose}
+    nothing = [level for level in levels if words[level] in ("0", "none", "placebo", "control", "vehicle")]
+    if len({dose[2] for dose in doses.values() if dose}) == 1 and len(amounts) + len(nothing[:1]) == len(
+        levels
+    ):
+        return nothing + sorted(amounts, key=amounts.__getitem__)
     bands = [re.fullmatch(r"([<>≤≥]=?)? ?(\d+(?:\.\d+)?) ?(\+|[-–] ?[\d.]+)?", level) for level in levels]
     found = [band for band in bands if band]
     if len(found) == len(levels) and any(band[1] or band[3] for band in found):

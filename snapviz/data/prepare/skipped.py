@@ -7,17 +7,19 @@ or a constant beside an indicator, which serves whatever value the gap stands fo
 import numpy as np
 
 from snapviz.data.limits import MAX_LEVELS, MIN_ROWS
+from snapviz.data.options import ReadOptions
 from snapviz.data.prepare.columns import Columns, some_rows
-from snapviz.data.prepare.placeholders import place_of, starts_after_zero
+from snapviz.data.prepare.placeholders import place_of
+from snapviz.data.prepare.zeros import doubt_zero, starts_after_zero
 
 NO_YES = ("no", "yes")
 # Rarer gaps cost few rows, whatever they stand for.
 _LEAST_SHARE = 0.05
-# With fewer cells than this share, a model for the gaps would be mostly guesswork.
-LEAST_TO_FILL = 0.2
+# A target that lacks so many may have zero written as a blank, even if nothing else says so.
+_MANY = 1 / 3
 
 
-def read_skipped(columns: Columns) -> None:
+def read_skipped(columns: Columns, options: ReadOptions) -> None:
     """Mark the columns whose gaps are answers, and give those that hold numbers an indicator."""
     total, usable, made = len(columns.values), columns.usable, []
     rows = some_rows(total)
@@ -36,10 +38,17 @@ def read_skipped(columns: Columns) -> None:
         gate = next((i for i, codes in gates.items() if _decides(codes, gaps[rows])), None)
         if gate is not None:
             columns.gates[name] = columns.names[gate]
-        elif name not in columns.skipped and not _mean_something(columns, position, gaps):
-            continue
-        columns.skipped.add(name)
-        if not levels:
+        if gate is not None or (name not in columns.skipped and _mean_something(columns, position, gaps)):
+            columns.skipped.add(name)
+        asked = {
+            *dict(options.missing),
+            *columns.dates,
+            *options.log,
+            *(each.column for each in columns.doubts),
+        }
+        if not levels and name not in asked and (name in columns.skipped or count > _MANY * total):
+            columns.doubts += doubt_zero(name, column, [""])
+        if not levels and name in columns.skipped:
             made.append(columns.derive(name, "given", (~gaps).astype(float), NO_YES))
     columns.add(made)
 
@@ -55,12 +64,12 @@ def _decides(codes: np.ndarray, gaps: np.ndarray) -> bool:
 
 def _mean_something(columns: Columns, position: int, gaps: np.ndarray) -> bool:
     """Say whether gaps are better kept apart than filled, when no other column announces them."""
-    share = gaps.mean()
-    if columns.levels[position] or share > 1 - LEAST_TO_FILL:
-        return bool(share > 0.5)
-    may_be_zero = starts_after_zero(columns.values[~gaps, position])
-    if share <= 0.5 and not may_be_zero:
+    most, levels = bool(gaps.mean() > 0.5), columns.levels[position]
+    may_be_zero = not levels and starts_after_zero(columns.values[~gaps, position])
+    if not most and not may_be_zero:
         return False
     if (place := place_of(columns.values, position, gaps)) is None:
-        return bool(share > 0.5)
+        return most
+    if levels:  # a level of their own, unless their rows are a mix of the others
+        return abs(place.score) > 3 * place.error
     return may_be_zero and -place.score > max(0.7, 4 * place.error)

@@ -14,7 +14,7 @@ from snapviz.data.options import CATEGORICAL, CONTINUOUS, ReadOptions
 from snapviz.data.prepare.calendar import read_calendar
 from snapviz.data.prepare.cells import Cells, Unusable, read_cells
 from snapviz.data.prepare.columns import LEFT_OUT, Columns, Made, words_of
-from snapviz.data.prepare.dates import days_of
+from snapviz.data.prepare.dates import digits_as_days
 from snapviz.data.prepare.dummies import join_dummies, stem_members
 from snapviz.data.prepare.filters import matching_rows
 from snapviz.data.prepare.kinds import read_kinds
@@ -28,6 +28,8 @@ from snapviz.errors import SnapvizError
 from snapviz.stats.features import logarithm
 from snapviz.stats.least_squares import CHUNK_ROWS
 from snapviz.words import listed
+
+_DATED = re.compile("date|day|month|period|time|ym", re.IGNORECASE)
 
 
 def type_columns(parsed: Parsed, options: ReadOptions, apart: Collection[str] = ()) -> Columns:
@@ -73,7 +75,7 @@ def type_columns(parsed: Parsed, options: ReadOptions, apart: Collection[str] = 
         read_time(columns, read_calendar(columns, options))
     read_rows(columns, options)
     _check_rows(columns, options)
-    read_skipped(columns)
+    read_skipped(columns, options)
     return columns
 
 
@@ -164,8 +166,11 @@ def _read(parsed: Parsed, options: ReadOptions, chosen: set[str]) -> Columns:
             except Unusable as error:
                 values[:, position] = np.nan
                 columns.set_aside[name] = error.reason
-        elif name not in types and "date" in name.lower() and "date" in words_of(name).split():
-            _read_digits_as_dates(columns, position)
+        elif name not in types and _DATED.search(name):
+            days = digits_as_days(values[:, position], serial="date" in words_of(name).split())
+            if days is not None:
+                values[:, position] = days
+                columns.dates.add(name)
     for meaning, spellings in ((0, options.zero), (np.nan, options.missing)):
         for name, written in spellings:
             if name in names and not columns.levels_of(name) and name not in columns.labels:
@@ -187,26 +192,13 @@ def _enter(columns: Columns, position: int, cells: Cells) -> list[Made]:
             getattr(columns, mark).add(name)
     if cells.labels:
         columns.set_aside[name] = Notice(Topic.UNUSABLE, (), f"it has more than {MAX_LEVELS} levels")
+    if cells.reason:
+        columns.set_aside[name] = cells.reason
+        return [columns.derive(name, what, *part) for what, part in cells.parts.items()]
     if cells.unanswered:
         columns.unanswered[name] = cells.unanswered
     sides = {} if cells.limits is None else {"below limit": cells.limits < 0, "above limit": cells.limits > 0}
     return [columns.derive(name, what, beyond, NO_YES) for what, beyond in sides.items() if beyond.sum() >= 5]
-
-
-def _read_digits_as_dates(columns: Columns, position: int) -> None:
-    """As in 20240131, or in 45322, which is a spreadsheet's count of days."""
-    column = columns.values[:, position]
-    low, high = np.fmin.reduce(column), np.fmax.reduce(column)
-    if 25_569 < low <= high < 60_000:
-        column -= 25_569
-        columns.dates.add(columns.names[position])
-    elif 18_000_000 < low <= high < 22_000_000:
-        days = days_of(
-            pd.to_datetime(pd.Series(column).map("{:.0f}".format), format="%Y%m%d", errors="coerce")
-        )
-        if (np.isnan(days) == np.isnan(column)).all():
-            column[:] = days
-            columns.dates.add(columns.names[position])
 
 
 def _recode(column: np.ndarray, written: Sequence[str], meaning: float) -> None:

@@ -33,7 +33,8 @@ NO = frozenset(["no", "n", "false", "f", "0", "nein", "nee", "non", "não", "fal
 NUMBER_LIKE = re.compile(r"[^\w<>]{0,3}\d[\d.,'’\s]*([eE][+-]?\d+)?\W{0,3}")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
-    r"([a-z]{3,9},? )?(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|(19|20)\d\d([-/]\d\d|-?q[1-4])$|\d{1,2}:\d\d"
+    r"([a-z]{3,9},? )?(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|(19|20)\d\d([-/m]\d\d|-?q[1-4])$"
+    r"|\d\d?[-/](19|20)\d\d$|\d{1,2}:\d\d"
     rf"|\d{{1,2}}(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d{{2,4}}|{_MONTH}[-/ ]\d{{1,4}})",
     re.IGNORECASE,
 )
@@ -42,6 +43,11 @@ _PLAIN = r"-?[0-9]+(?:\.[0-9]+)?"
 _EXPONENT = r"(?:[eE][+-]?[0-9]{1,3})?"
 _CURRENCY = r"(?:[A-Z]{0,2}[$¢£¤¥₠-₿฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|Rs\.?|kr\.?|zł)"
 _UNIT = r"^(?P<number>.*[0-9]) ?(?P<unit>[A-Za-zμ°‰][A-Za-zμ°/.]{0,9}|[/A-Za-z]{1,6}m[23])$"
+# Spellings of one unit. Laboratories flag high and low values with H and L.
+_SAME_UNITS = "y yr yrs year years,mo mos month months,wk wks week weeks,d day days,h hr hrs hour hours"
+_SAME_UNITS += ",min mins minute minutes,s sec secs second seconds,kg kgs kilo kilos,lb lbs pound pounds"
+_UNIT_OF = {unit: same.split()[0] for same in _SAME_UNITS.split(",") for unit in same.split()}
+_FLAGS = {"H", "HH", "L", "LL"}
 _SHORTHAND = r"(?<=[0-9])(?:[kKmMB]|bn)$"
 _POWERS = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 _SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "Rs": "₹", "Rs.": "₹"}
@@ -84,7 +90,7 @@ def _spelling(decimal: str) -> str:
 
 
 def bare(texts: pd.Series) -> pd.Series:
-    """Strip currency, percent signs and grouping spaces, and put a plain minus sign in front."""
+    """Strip currency, percent signs, stars and grouping spaces, and put a plain minus sign in front."""
     dressed = ~texts.str.fullmatch(_PLAIN)
     if not dressed.any():
         return texts
@@ -93,6 +99,8 @@ def bare(texts: pd.Series) -> pd.Series:
         (r"""^(?:'|="?)|"$""", ""),
         ("[−–‐]", "-"),
         (f" ?(?:{_CURRENCY}|%) ?", ""),
+        (r"^-$", "0"),  # as in "$ -", which is how accounts write zero
+        (r"(?<=[0-9]) ?[*†‡]+$", ""),
         (r"^\((.*)\)$", r"-\1"),
         (r"^([0-9.,]*[0-9])-$", r"-\1"),
         (r"^([+-]) ", r"\1"),
@@ -114,18 +122,20 @@ def currencies_in(texts: Iterable[str]) -> list[str]:
 
 
 def units_in(texts: Iterable[str]) -> list[str]:
-    return sorted({found["unit"].lower() for text in texts if (found := re.fullmatch(_UNIT, text))})
+    units = {found["unit"].lower().rstrip(".") for text in texts if (found := re.fullmatch(_UNIT, text))}
+    return sorted({_UNIT_OF.get(unit, unit) for unit in units})
 
 
 def common_unit(texts: pd.Series) -> tuple[pd.Series, str | None]:
-    """Strip a unit that follows most of the numbers, if it is the only one, and return it too."""
-    suffixed = texts.str.fullmatch(_UNIT)
-    if suffixed.sum() < 3 or suffixed.mean() < 0.1:
+    """Strip flags, or a unit that follows most of the numbers if it is the only one, and return it too."""
+    if not (suffixed := texts.str.fullmatch(_UNIT)).any():
         return texts, None
     parts = texts[suffixed].str.extract(_UNIT)
-    if parts["unit"].str.lower().nunique() > 1:
+    units = parts["unit"].unique().tolist()
+    flags = _FLAGS.issuperset(units) and suffixed.mean() < 0.9
+    if not flags and (len(parts) < max(3, len(texts) / 10) or len(units_in(f"1{u}" for u in units)) > 1):
         return texts, None
-    return texts.mask(suffixed, parts["number"]), parts["unit"].iloc[0]
+    return texts.mask(suffixed, parts["number"]), "/".join(sorted(units)) if flags else units[0]
 
 
 def without_shorthand(texts: pd.Series, written: str) -> tuple[pd.Series, np.ndarray | float]:

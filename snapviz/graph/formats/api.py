@@ -104,6 +104,9 @@ def parse_drawing(text: str) -> Drawing:
     if len(text) > MOST_CHARACTERS:
         raise SnapvizError(f"A graph's text may have at most {MOST_CHARACTERS:,} characters. Cut it down.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)  # a fence of Markdown
+    if '"' not in text:
+        text = re.sub("[“”]", '"', text)
     if DAGITTY_OPENING.match(text):
         return read_dagitty(text)
     if TETRAD_OPENING.match(text):

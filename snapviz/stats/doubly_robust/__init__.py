@@ -23,7 +23,8 @@ MOST_LEARNING_ROWS = 20_000
 BLOCK_ROWS = 20_000
 # A row is left out if its filled-in cells stand for more than this share of what could be explained,
 MOST_HIDDEN = 0.1
-# but the least affected stay: this share of the rows, and this many for each line.
+# but the least affected stay: this share of the rows (or all that the sparsest column has), and this many
+# for each line.
 FEWEST_KEPT, ROWS_A_LINE = 0.2, 5
 # A ridge on products with the treatment, worth this share of a row. One seen in a single arm repeats its
 # main effect harmlessly, and does not leave the average undefined.
@@ -110,7 +111,8 @@ def doubly_robust(
     selector, causes, responses = learn(used)
     if observed is not None:
         hidden = _hidden(observed, causes, responses)
-        fewest = max(FEWEST_KEPT * used.sum(), ROWS_A_LINE * (len(selector.lines or levels) + ROWS_A_LINE))
+        fewest = observed[used].sum(axis=0).min(initial=int(FEWEST_KEPT * used.sum()))
+        fewest = max(fewest, ROWS_A_LINE * (len(selector.lines or levels) + ROWS_A_LINE))
         kept = used & (hidden <= max(MOST_HIDDEN, np.sort(hidden[used])[: int(fewest)][-1]))
         if (kept != used).any() and not _refusal(treatment, arms, kept, clusters):
             used = kept
