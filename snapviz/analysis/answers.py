@@ -51,6 +51,16 @@ class Answers:
         audited = self._audited
         return bool(known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2])
 
+    def taken_for_effects(self, row: EffectRow) -> list[str]:
+        """The columns that only the graph puts just after the outcome, where no reading says otherwise."""
+        if row.method != SAFE_SET or not self._trace.audit:
+            return []
+        audited, graph = self._audited, self._trace.audit.rounds[-1].graph
+        if not any(known.earlier(row.treatment, row.outcome) for known in audited.timings):
+            return []
+        free = known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2]
+        return sorted((free & graph.children(row.outcome)).difference(*(r.columns for r in row.readings)))
+
     @cached_property
     def _audited(self) -> "_Audited":
         assert self._table is not None
@@ -102,10 +112,12 @@ class _Audited:
         safe = placed.safe - idle
         rows = self._adjusting(x, y, safe, SAFE_SET, among)
         readings = [
-            (If.BEFORE, placed.mediating, safe | placed.mediating),
-            (If.AFTER, placed.tied, safe - placed.tied),
+            (If.BEFORE, placed.mediating),
+            (If.BEFORE, placed.trailing and placed.trailing | placed.mediating),
+            (If.AFTER, placed.tied),
         ]
-        for supposing, columns, covariates in readings:
+        for supposing, columns in readings:
+            covariates = safe | columns if supposing is If.BEFORE else safe - columns
             if columns and (others := self._other(rows, covariates)) and any(map(_moves, rows, others)):
                 near = Additions(self.searched, x, y, safe - columns)
                 if not near.has_room(columns):
@@ -175,7 +187,9 @@ def as_reading(row: EffectRow, supposing: If, columns: tuple[str, ...] = ()) -> 
 
 
 def _moves(row: EffectRow, other: EffectRow) -> bool:
-    return abs((other.estimate or 0) - (row.estimate or 0)) > MOVED * (row.se or 0)
+    """Does it lie beyond the estimate and all its readings so far?"""
+    told, margin = [row.estimate or 0, *(each.estimate for each in row.readings)], MOVED * (row.se or 0)
+    return not min(told) - margin <= (other.estimate or 0) <= max(told) + margin
 
 
 def _covering(row: EffectRow, other: EffectRow, supposing: If, columns: tuple[str, ...]) -> EffectRow:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from snapviz.data.table import Table
-from snapviz.effects.estimate.additions import predictors
+from snapviz.effects.estimate.additions import predictors, related
 from snapviz.graph.knowledge import Knowledge
 from snapviz.trace.record import Trace
 
@@ -15,7 +15,7 @@ class Placement(NamedTuple):
     safe: frozenset[str]  # known to be earlier, or no descendant in the graph
     tied: frozenset[str]  # those of `safe` that the graph could as well have after the treatment
     mediating: frozenset[str]  # after the treatment, but not after the outcome, by the graph alone
-    trailing: frozenset[str]  # after the outcome, by the graph alone
+    trailing: frozenset[str]  # after the outcome by the graph alone, yet tied to the treatment apart from it
 
 
 def known_timing(
@@ -49,7 +49,10 @@ def place_columns(table: Table, trace: Trace, timings: Sequence[Knowledge], x: s
     tied = frozenset() if possible == sure else with_followers(possible) - later
     if any(x in known.exogenous for known in timings):  # then whatever is related to it follows it
         return Placement(before | (free - later - tied), *[frozenset[str]()] * 3)
-    return Placement(before | (free - later), tied, later - trailing, trailing)
+    # What follows only the outcome says nothing more of the treatment. A confounder would.
+    safe = before | (free - later)
+    doubtful = related(table, x, (safe & working) | {y}, trailing)
+    return Placement(safe, tied, later - trailing, doubtful)
 
 
 def _later_tier(known: Knowledge, late: str, early: str) -> bool:

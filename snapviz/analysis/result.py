@@ -28,7 +28,7 @@ from snapviz.independence.base import IndependenceTest
 from snapviz.independence.interface import make_test
 from snapviz.progress import SILENT, Progress, Report
 from snapviz.trace.record import Trace
-from snapviz.words import counted
+from snapviz.words import counted, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +117,8 @@ class Result:
             asked = (row.treatment, row.outcome, *row.held_fixed) == self.settings.targets[:2]
             among = question.among if question and asked else "all"
             sentences = [sentence(row, self.table), *caveats(row, among, self.overlap(row))]
+            if later := self._answers.taken_for_effects(row):
+                sentences.append(f"The data put {listed(later, most=3)} after {row.outcome}.")
         if self.table and not self.trace.audit:
             sentences.append("This is not audited, so a confounder may have been missed.")
         if check and not check.passed:
@@ -139,7 +141,8 @@ class Result:
     @cached_property
     def uses(self) -> dict[str, str]:
         """Why an estimate adjusts for each column that the search dropped."""
-        return uses_of(self.rows, self.kept, self.trace.knowledge)
+        within = self.source.searched(self.settings).table is not self.table
+        return uses_of(self.rows, self.kept, self.trace.knowledge, within)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON."""

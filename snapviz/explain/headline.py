@@ -45,8 +45,16 @@ def clearness(row: EffectRow) -> tuple[bool, float]:
     return row.outcome_level is None, round(value / width, 6) if width else 0.0
 
 
-def uses_of(rows: Iterable[EffectRow], kept: Collection[str], knowledge: Knowledge) -> dict[str, str]:
-    """Return a sentence for each column that is not kept, and is adjusted for all the same."""
+def uses_of(
+    rows: Iterable[EffectRow], kept: Collection[str], knowledge: Knowledge, within: bool
+) -> dict[str, str]:
+    """Return a sentence for each column that is not kept, and is adjusted for all the same.
+
+    `within` says that the search saw rows less their groups or their past.
+    """
+    missed = "a confounder can be too weak to earn an edge"
+    if within:
+        missed = "the search saw only what changes between neighbouring rows, so a steady cause earns no edge"
     uses: dict[str, str] = {}
     for row in rows:
         x, y = row.treatment, row.outcome
@@ -58,7 +66,6 @@ def uses_of(rows: Iterable[EffectRow], kept: Collection[str], knowledge: Knowled
             else:
                 reason = f"together, the dropped variables that do not follow {x} still bear on {y}"
             uses[name] = (
-                f"The estimate of {x} on {y} adjusts for {name} all the same: {reason}, and a confounder can "
-                "be too weak to earn an edge."
+                f"The estimate of {x} on {y} adjusts for {name} all the same: {reason}, and {missed}."
             )
     return uses

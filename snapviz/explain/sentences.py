@@ -2,8 +2,9 @@
 
 import math
 
+from snapviz.data.dependence import absorbable
 from snapviz.data.table import Table
-from snapviz.effects.estimate.estimator import EXTREMES_ONLY
+from snapviz.effects.estimate.estimator import DOUBLY_ROBUST, EXTREMES_ONLY
 from snapviz.effects.rows import Alternative, EffectRow, If, Reading
 from snapviz.words import listed, number
 
@@ -62,6 +63,10 @@ class _Sentence:
         )
         self.change = (f"among {WHOSE[row.among]}, " if row.among in WHOSE else "") + step + _held(row)
         self.target, self.scale, self.unit = y, 1, ""
+        self.how = _how(row)
+        if groups := absorbable(table, [row.treatment]) if row.model == DOUBLY_ROBUST else []:
+            within = f"comparing rows of the same {listed(group.name for group in groups)}"
+            self.how = f"{within} and {self.how}" if row.adjustment_set else within
         if row.outcome_level is not None:
             self.target = f"the chance that {row.outcome} is {row.outcome_level}"
             self.scale, self.unit = 100, " percentage points"
@@ -88,13 +93,13 @@ class _Sentence:
         problem = (
             "that set is not valid" if row.status == "invalid_set" else "the graph's edges conflict here"
         )
-        return f"{self.change} seems to change {change}, {_how(row)}, but {problem}, so this may be wrong"
+        return f"{self.change} seems to change {change}, {self.how}, but {problem}, so this may be wrong"
 
     def _identified(self) -> str:
         """The estimate keeps its own interval, so that no other doubt can read as a null result."""
         row, value, (low, high) = self.row, self.row.estimate or 0.0, self.own
         if timings := [other for other in row.readings if other.supposing in (If.BEFORE, If.AFTER)]:
-            text = f"{self._effect(value, low, high, sure=False)}, {_how(row)}"
+            text = f"{self._effect(value, low, high, sure=False)}, {self.how}"
             for other in timings:
                 supposed = f"{listed(other.columns, most=3)} came {other.supposing} {row.treatment}"
                 size = self.amount(other.estimate, other.ci_low, other.ci_high)
@@ -104,8 +109,8 @@ class _Sentence:
         if row.doubt or (self.low <= 0 <= self.high and not low <= 0 <= high):
             answer = f"gives {self._number(rival.estimate)}" if rival else "is less sure"
             effect = self._effect(value, low, high, sure=False)
-            return f"{effect}, {_how(row)}, but a graph that fits nearly as well {answer}"
-        return f"{self._effect(value, self.low, self.high)}, {_how(row)}"
+            return f"{effect}, {self.how}, but a graph that fits nearly as well {answer}"
+        return f"{self._effect(value, self.low, self.high)}, {self.how}"
 
     def _no_path(self) -> str:
         row, (x, y) = self.row, (self.row.treatment, self.row.outcome)

@@ -85,6 +85,18 @@ def test_marking_the_columns_that_a_reading_names_gives_that_reading():
     assert marked.estimate == pytest.approx(other.estimate, abs=0.2)
 
 
+def test_a_confounder_that_the_graph_puts_after_the_outcome_is_asked_about():
+    """Given post, pre and x are nearly unrelated, so the graph often lacks their edge."""
+    asked = 0
+    for seed in range(20):
+        pre, noise, error = normal(seed, 3, 800)
+        frame = pd.DataFrame({"pre": pre, "x": pre + noise, "post": 8 * pre + 2 * noise + 3 * error})
+        run = snapviz.ask(frame, "x", "post")
+        assert "pre" in run.headline
+        asked += "If pre came" in run.headline and run.rows[0].ci_low < 2.1
+    assert asked >= 15
+
+
 def test_an_effect_of_a_column_on_itself_is_refused_by_name(mediated):
     with pytest.raises(SnapvizError, match="both a treatment and the outcome"):
         snapviz.ask(mediated, "x", "y").effect("x", "x")

@@ -107,6 +107,11 @@ def predictors(
     return candidates - left
 
 
+def related(table: Table, name: str, base: Iterable[str], candidates: frozenset[str]) -> frozenset[str]:
+    """Return the candidates that predict this column at the usual level, given `base`."""
+    return predictors(table, [name], base, candidates, MOST_ERRORS**2)
+
+
 def _terms(table: Table, names: Iterable[str]) -> list[int]:
     spans = _moments(table)[1]
     return sorted(term for name in names for term in spans[name])

@@ -84,7 +84,7 @@ def shared_information(
         ratio = 1.0
         for f in range(blocks.place[u], blocks.place[u] + blocks.width[u]):
             if before[f] > ROUNDING:
-                ratio *= before[f] / max(left[f], ROUNDING)
+                ratio = min(ratio * before[f] / max(left[f], ROUNDING), 1e200)
         information[u] = math.log(ratio)
     information[node] = -math.inf
     for i in range(len(parents)):
