@@ -109,6 +109,12 @@ def test_a_doubt_that_does_not_matter_is_only_mentioned():
     assert reread(table, doubt.choices[1].change).rows == (frame.mood < 9).sum()
 
 
+def test_dashes_in_ordinary_rows_are_gaps():
+    frame = simulated().eval("x = x - x.min() + 0.1").astype(object)
+    frame.loc[::15, "x"] = "-"
+    assert not open_doubts(prepare(frame, TARGETS), TARGETS)
+
+
 def test_estimate_asks_too_and_gives_its_notices():
     with pytest.raises(snapviz.Ambiguous, match="'z' holds 0"):
         snapviz.estimate(with_cells("z", 0), GRAPH, "x", "y")

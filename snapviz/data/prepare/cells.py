@@ -17,7 +17,6 @@ from snapviz.data.options import CATEGORICAL, CONTINUOUS, ReadOptions
 from snapviz.data.prepare.dates import days_of, parse_dates
 from snapviz.data.prepare.parts import Parts, parts_of
 from snapviz.data.prepare.scales import in_scale_order
-from snapviz.data.prepare.zeros import DASHES, doubt_zero
 from snapviz.data.read.spellings import (
     DATE,
     MISSING,
@@ -43,6 +42,7 @@ from snapviz.words import counted, listed
 
 BLANK = "(blank)"
 _SAMPLE_CELLS = 2000
+_DASHES = frozenset(["-", "--", "–", "—"])
 _SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
 
 
@@ -65,6 +65,7 @@ class Cells:
     labels: bool = False
     skipped: bool = False
     unanswered: tuple[str, ...] = ()
+    dashes: tuple[str, ...] = ()
     limits: np.ndarray | None = None  # -1 for a cell such as <1.2, and 1 for one such as >90
     parts: Parts = field(default_factory=dict)  # these are used instead, if there is a `reason`
     reason: Notice | None = None
@@ -170,9 +171,7 @@ class _Distinct:
             self._tell_strays(words, "a number")
             # A frequent word such as "never" is an answer. Python writes None for a gap.
             numbers.skipped = self.counts[words & (self.texts != "None")].sum() > self.counts.sum() / 20
-            dashes = [text for text in self.texts if text in DASHES]
-            if dashes and self.name not in dict(self.options.missing):
-                numbers.doubts += doubt_zero(self.name, numbers.values, dashes)
+            numbers.dashes = tuple(_DASHES.intersection(self.texts[~self.answered]))
             return numbers
         if len(self.texts) > MAX_LEVELS and 1 < len(units := units_in(self.texts[:2000])) < 5:
             return self._in_parts(f"it mixes {listed(units, quote=True)}")

@@ -43,6 +43,7 @@ class Columns:
     skipped: set[str] = field(default_factory=set)  # in these, a gap is an answer of its own
     gates: dict[str, str] = field(default_factory=dict)  # the column that says who skipped a question
     unanswered: dict[str, tuple[str, ...]] = field(default_factory=dict)  # levels that are gaps in a target
+    dashes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # gaps that may be zeros
     made_from: dict[str, str] = field(default_factory=dict)
     exogenous: set[str] = field(default_factory=set)
     design: Design = field(default_factory=Design)

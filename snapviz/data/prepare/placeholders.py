@@ -14,7 +14,6 @@ from snapviz.data.notices import Topic
 from snapviz.data.options import CONTINUOUS, ReadOptions
 from snapviz.data.prepare.columns import Columns, scores_of, some_rows
 from snapviz.data.prepare.kinds import names_units
-from snapviz.data.prepare.zeros import starts_after_zero
 from snapviz.data.read.spellings import cell_text
 from snapviz.stats.least_squares import regress
 from snapviz.words import counted, listed
@@ -63,6 +62,11 @@ def place_of(values: np.ndarray, position: int, cells: np.ndarray) -> Place | No
     share = predicted[rest].var()
     shift = predicted[len(known) :].mean() - predicted[rest].mean()
     return Place(shift / share, np.sqrt((1 / len(asked) + 1 / len(known)) / share))
+
+
+def starts_after_zero(present: np.ndarray) -> bool:
+    """Is zero the one value that this amount lacks, as when only smokers say how much they smoke?"""
+    return bool(0 < present.min() <= present.max() / 4)
 
 
 def read_placeholders(columns: Columns, settled: Collection[str]) -> None:

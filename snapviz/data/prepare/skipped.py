@@ -7,19 +7,15 @@ or a constant beside an indicator, which serves whatever value the gap stands fo
 import numpy as np
 
 from snapviz.data.limits import MAX_LEVELS, MIN_ROWS
-from snapviz.data.options import ReadOptions
 from snapviz.data.prepare.columns import Columns, some_rows
-from snapviz.data.prepare.placeholders import place_of
-from snapviz.data.prepare.zeros import doubt_zero, starts_after_zero
+from snapviz.data.prepare.placeholders import place_of, starts_after_zero
 
 NO_YES = ("no", "yes")
 # Rarer gaps cost few rows, whatever they stand for.
 _LEAST_SHARE = 0.05
-# A target that lacks so many may have zero written as a blank, even if nothing else says so.
-_MANY = 1 / 3
 
 
-def read_skipped(columns: Columns, options: ReadOptions) -> None:
+def read_skipped(columns: Columns) -> None:
     """Mark the columns whose gaps are answers, and give those that hold numbers an indicator."""
     total, usable, made = len(columns.values), columns.usable, []
     rows = some_rows(total)
@@ -38,17 +34,10 @@ def read_skipped(columns: Columns, options: ReadOptions) -> None:
         gate = next((i for i, codes in gates.items() if _decides(codes, gaps[rows])), None)
         if gate is not None:
             columns.gates[name] = columns.names[gate]
-        if gate is not None or (name not in columns.skipped and _mean_something(columns, position, gaps)):
-            columns.skipped.add(name)
-        asked = {
-            *dict(options.missing),
-            *columns.dates,
-            *options.log,
-            *(each.column for each in columns.doubts),
-        }
-        if not levels and name not in asked and (name in columns.skipped or count > _MANY * total):
-            columns.doubts += doubt_zero(name, column, [""])
-        if not levels and name in columns.skipped:
+        elif name not in columns.skipped and not _mean_something(columns, position, gaps):
+            continue
+        columns.skipped.add(name)
+        if not levels:
             made.append(columns.derive(name, "given", (~gaps).astype(float), NO_YES))
     columns.add(made)
 

@@ -22,6 +22,7 @@ from snapviz.data.prepare.placeholders import read_placeholders
 from snapviz.data.prepare.rows import read_rows
 from snapviz.data.prepare.skipped import NO_YES, read_skipped
 from snapviz.data.prepare.structure import read_groups, read_time
+from snapviz.data.prepare.zeros import doubt_zeros
 from snapviz.data.read.parsed import Parsed
 from snapviz.data.table import unknown_column
 from snapviz.errors import SnapvizError
@@ -75,7 +76,8 @@ def type_columns(parsed: Parsed, options: ReadOptions, apart: Collection[str] = 
         read_time(columns, read_calendar(columns, options))
     read_rows(columns, options)
     _check_rows(columns, options)
-    read_skipped(columns, options)
+    read_skipped(columns)
+    doubt_zeros(columns, options)
     return columns
 
 
@@ -195,6 +197,8 @@ def _enter(columns: Columns, position: int, cells: Cells) -> list[Made]:
     if cells.reason:
         columns.set_aside[name] = cells.reason
         return [columns.derive(name, what, *part) for what, part in cells.parts.items()]
+    if cells.dashes:
+        columns.dashes[name] = cells.dashes
     if cells.unanswered:
         columns.unanswered[name] = cells.unanswered
     sides = {} if cells.limits is None else {"below limit": cells.limits < 0, "above limit": cells.limits > 0}
