@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -88,14 +89,18 @@ def _text(name: str, run: Run) -> str:
 
 def _advice(row: EffectRow) -> Iterator[str]:
     """Say what would settle each open reading."""
+    from snapviz.checks.readings import open_timings
     from snapviz.effects.rows import If
     from snapviz.words import number
 
+    if unplaced := open_timings(row):
+        yield (
+            f"To settle it, tell 'snapviz ask' when {listed(unplaced, quote=True)} came. For example, add "
+            f"{_flag('before', unplaced[0])} or {_flag('after', unplaced[0])}"
+        )
     for other in row.readings:
         names = listed(other.columns, quote=True)
-        if other.supposing in (If.BEFORE, If.AFTER):
-            yield f"To settle it, say with 'snapviz ask --before' or '--after' when {names} came."
-        elif other.supposing is If.FIRST:
+        if other.supposing is If.FIRST:
             yield f"If you know that {row.treatment} came first, use 'snapviz ask'."
         elif other.supposing is If.OPTIMAL:
             yield (
@@ -105,10 +110,20 @@ def _advice(row: EffectRow) -> Iterator[str]:
             )
 
 
+def _flag(name: str, value: str) -> str:
+    """Write a flag as it can be pasted into a shell.
+
+    >>> print(_flag("before", "age"), _flag("before", "pay in $"), _flag("after", "-x"))
+    --before age --before 'pay in $' --after=-x
+    """
+    return f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+
+
 def print_run(arguments: Namespace, run: Run) -> None:
     if arguments.json:
         print(json.dumps(run.to_dict(), indent=2, allow_nan=False))
         return
+    from snapviz.checks.readings import interval_note
     from snapviz.export.tables import doubts, how_made, readable_effects
 
     say(run.headline, style="bold")
@@ -119,6 +134,8 @@ def print_run(arguments: Namespace, run: Run) -> None:
         effects = readable_effects(asked or run.rows)
         say()
         print_table(list(effects.columns), effects.to_numpy().tolist())
+        if note := interval_note(asked or run.rows):
+            say(note)
     say()
     say(f"Kept: {listed(run.kept, most=40)}.")
     source = "The oracle" if run.table is None else counted(run.table.rows, "row")

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from snapviz.checks.readings import interval_note
 from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, If, standardised, to_frame
 from snapviz.explain.sentences import WHOSE, sentence
@@ -55,6 +56,8 @@ def show_pairs(rows: Sequence[EffectRow], table: Table | None, key: str) -> None
     frame.insert(0, "Pair", labels)
     frame["Reading"] = [f"{sentence(row, table)} {untold_doubt(row)}".strip() for row in rows[shown]]
     show_table(frame)
+    if note := interval_note(rows[shown]):
+        st.caption(note)
 
 
 def untold_doubt(row: EffectRow) -> str:

@@ -5,6 +5,7 @@ from weakref import ref
 import streamlit as st
 
 from snapviz.api.run import Run
+from snapviz.checks.readings import interval_note
 from snapviz.explain.tables import counts_by_order, fates
 from snapviz.export.tables import doubts, readable_effects
 from snapviz.ui.charts import BLUE, GREEN, ORANGE, new_chart, show_chart
@@ -31,6 +32,8 @@ def show_effects(run: Run) -> None:
     st.dataframe(
         readable_effects(run.rows), hide_index=True, column_config=config, alt="Effects among the targets"
     )
+    if note := interval_note(run.rows):
+        st.caption(note)
     for doubt in doubts(run.rows):
         st.caption(literal(doubt))
     st.caption("These answers assume no hidden common cause, no selection bias and no feedback loop.")
