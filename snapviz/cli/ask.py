@@ -1,15 +1,23 @@
 """Say what one column does to another, given that it came first."""
 
-from argparse import ArgumentParser, Namespace
+from __future__ import annotations
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from snapviz.cli import inputs, outputs, run
+from snapviz.errors import SnapvizError
+
+if TYPE_CHECKING:
+    from snapviz.api.opening import Dataset
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE --treatment X --outcome Y [--before C] [--after C] [options]"
-    flag = parser.add_argument_group("the question").add_argument
-    flag("--treatment", metavar="X", required=True, help="the cause")
-    flag("--outcome", metavar="Y", required=True)
+    flag = parser.add_argument_group("the question (a demo or a saved run brings its own)").add_argument
+    flag("--treatment", metavar="X", help="the cause")
+    flag("--outcome", metavar="Y")
     for side in ("before", "after"):
         flag(
             f"--{side}",
@@ -18,16 +26,36 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar="C",
             help=f"a column that came {side} the treatment; repeat for each",
         )
-    flag("--randomised", "--randomized", action="store_true", help="nothing causes the treatment")
-    flag("--among", choices=["all", "treated"], default="all", help="whose average effect (default all)")
+    flag("--randomised", "--randomized", action=BooleanOptionalAction, help="nothing causes the treatment")
+    flag("--among", choices=["all", "treated"], help="whose average effect (default all)")
     inputs.add_arguments(parser)
     run.add_search_arguments(parser, targets=False)
     outputs.add_arguments(parser)
 
 
 def execute(arguments: Namespace) -> None:
+    if None not in (pair := (arguments.treatment, arguments.outcome)):
+        arguments.targets = pair  # the table is cleaned for them as it is read
+    run.execute(arguments, partial(_asked, arguments))
+
+
+def _asked(arguments: Namespace, dataset: Dataset) -> dict[str, Any]:
+    """Lay the flags over the data's own question, whose marks belong to its treatment."""
     from snapviz.analysis.settings import Question
 
-    question = Question(arguments.before, arguments.after, arguments.randomised, arguments.among)
-    arguments.targets, arguments.question = (arguments.treatment, arguments.outcome), question
-    run.execute(arguments)
+    targets = tuple(dataset.settings.get("targets", ()))
+    own_treatment, own_outcome, *_ = *targets, None, None
+    treatment = own_treatment if arguments.treatment is None else arguments.treatment
+    outcome = own_outcome if arguments.outcome is None else arguments.outcome
+    if treatment is None or outcome is None:
+        raise SnapvizError("Name the cause and the outcome, as in '--treatment dose --outcome response'.")
+    own = (treatment == own_treatment and dataset.settings.get("question")) or Question()
+    staying = set(dataset.source.choices) - {outcome, *arguments.before, *arguments.after}
+    question = Question(
+        tuple(sorted({*staying.intersection(own.before), *arguments.before})),
+        tuple(sorted({*staying.intersection(own.after), *arguments.after})),
+        own.randomised if arguments.randomised is None else arguments.randomised,
+        arguments.among or own.among,
+    )
+    pair = treatment, outcome
+    return {"targets": targets if targets[:2] == pair else pair, "question": question}

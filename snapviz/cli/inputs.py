@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
@@ -13,7 +14,10 @@ from snapviz.errors import SnapvizError
 from snapviz.progress import Progress, Report
 
 if TYPE_CHECKING:
+    from snapviz.api.opening import Dataset
     from snapviz.api.run import Run
+
+Asked = Callable[["Dataset"], dict[str, Any]]  # gives the targets and the question, once the data are open
 
 COMPARISON = r"[<>]=?\s*-?\d*\.?\d+(?:[eE]-?\d+)?"
 DATE_COMPARISON = r"[<>]=?\s*\d{4}(?:-\d\d){1,2}"
@@ -92,7 +96,9 @@ def _condition(text: str) -> tuple[str, str]:
     return match[1].strip(), (match[2] or match[3]).strip()
 
 
-def run_on(arguments: Namespace, settings: dict[str, Any], report: Report | None) -> Run:
+def run_on(
+    arguments: Namespace, settings: dict[str, Any], report: Report | None, asked: Asked | None = None
+) -> Run:
     """Run on what the arguments name. A saved run with no new settings is only reopened."""
     if (arguments.file is None) == (arguments.demo is None):
         raise SnapvizError(
@@ -115,12 +121,14 @@ def run_on(arguments: Namespace, settings: dict[str, Any], report: Report | None
             "A saved run holds its data already cleaned" if dataset.saved else "The oracle reads no table"
         )
         raise SnapvizError(f"{reason}, so the flags for reading do not apply. Leave them out.")
-    if dataset.saved and not settings:
+    if asked:
+        settings = settings | asked(dataset)
+    elif "targets" in settings:  # a saved question is about the saved targets
+        settings = {"question": None} | settings
+    if dataset.saved and dataset.settings | settings == dataset.settings:
         return Run.of(*dataset.saved)
     if "targets" not in dataset.settings | settings:
         raise SnapvizError("Name the targets, each with -t, as in '-t dose -t response'.")
-    if "targets" in settings:  # a saved question is about the saved targets
-        settings = {"question": None} | settings
     return run_with(dataset.source, Settings(**dataset.settings | settings), progress=report)
 
 

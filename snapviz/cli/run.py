@@ -5,7 +5,7 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptiona
 from snapviz.cli import inputs, outputs
 from snapviz.cli.terminal import progress_bar
 
-SETTINGS = ("targets", "k", "audit", "alpha", "test", "seed", "knowledge", "max_tests", "question")
+SETTINGS = ("targets", "k", "audit", "alpha", "test", "seed", "knowledge", "max_tests")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,10 +37,10 @@ def order(text: str) -> int | None:
     return int(text)
 
 
-def execute(arguments: Namespace) -> None:
+def execute(arguments: Namespace, asked: inputs.Asked | None = None) -> None:
     given = {name: value for name, value in vars(arguments).items() if name in SETTINGS}
     outputs.check_paths(arguments, reading=[arguments.file, given.get("knowledge")])
     with progress_bar() as report:
-        run = inputs.run_on(arguments, given, report)
+        run = inputs.run_on(arguments, given, report, asked)
     outputs.write_files(arguments, run)
     outputs.print_run(arguments, run)
