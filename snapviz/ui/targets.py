@@ -12,6 +12,8 @@ from snapviz.ui.asking import SIDES, can_choose_population, with_side
 from snapviz.ui.widgets import bound, literal
 from snapviz.ui.workspace import Workspace
 
+NO_COLUMN = ""
+
 
 def show_targets(workspace: Workspace) -> None:
     settings, (cause, outcome) = workspace.settings, workspace.ends
@@ -19,8 +21,17 @@ def show_targets(workspace: Workspace) -> None:
     others = [name for name in names if name not in (cause, outcome)]
     with st.container(gap="xsmall"):
         for end, (label, name) in enumerate({"Cause": cause, "Outcome": outcome}.items()):
-            store = partial(_choose, workspace, end)
-            bound(st.selectbox, label, name, store, options=names, index=None, placeholder="Choose a column")
+            # Escape empties a box that has no default, so a filled one gets one, and an entry for none.
+            bound(
+                st.selectbox,
+                label,
+                name,
+                partial(_choose, workspace, end),
+                options=[*names, NO_COLUMN] if name else names,
+                index=0 if name else None,
+                format_func=lambda option: option or "(none)",
+                placeholder="Choose a column",
+            )
         bound(
             st.toggle,
             "The cause came first",
@@ -56,7 +67,7 @@ def _choose(workspace: Workspace, end: int, name: str | None) -> None:
     ends = list(workspace.ends)
     if name is not None and name == ends[1 - end]:
         ends[1 - end] = ends[end]
-    ends[end] = name
+    ends[end] = name or None
     workspace.choose(*ends)
 
 

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 import snapviz
-from tests.browser.test_explore import ask, headline, node
+from tests.browser.test_explore import ask, choose, headline, node
 from tests.ui.studies import mediated, selected
 
 
@@ -53,3 +53,15 @@ def test_a_mark_opens_the_propensities_and_the_balance(page, app_url, tmp_path):
     page.get_by_role("button", name="Like was compared with like").click()
     evidence = page.get_by_test_id("stPopoverBody")
     expect(evidence.locator(".xtitle")).to_contain_text(["propensity", "balance"])
+
+
+def test_escape_closes_the_list_and_keeps_the_cause(page, app_url):
+    page.goto(app_url)
+    expect(headline(page)).to_contain_text("dose")
+    cause = page.get_by_role("combobox", name="Cause")
+    cause.click()
+    for _ in range(2):
+        cause.press("Escape")
+    choose(page, "Outcome", "followup")
+    expect(headline(page)).to_contain_text("followup")
+    expect(cause).to_have_value("dose")

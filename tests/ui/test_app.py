@@ -126,7 +126,7 @@ def test_another_browser_sees_nothing_of_an_upload(app):
     upload(app.run(), INPUTS / "markup_in_names.csv")
     other = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=180).run()
     assert other.selectbox("bound-Data").options == [demo.title for demo in DEMOS.values()]
-    assert other.selectbox("bound-Cause").options == list(DEMOS["story"].truth.nodes)
+    assert other.selectbox("bound-Cause").options == [*DEMOS["story"].truth.nodes, "(none)"]
 
 
 def test_old_runs_and_old_data_are_let_go(app):
