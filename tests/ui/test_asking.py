@@ -1,5 +1,7 @@
 """The sidebar's question and the answer card, without a browser."""
 
+from dataclasses import replace
+
 import pytest
 
 import snapviz
@@ -10,6 +12,8 @@ from snapviz.effects.rows import EffectRow, If, Reading
 from snapviz.explain.sentences import amount
 from snapviz.export.tables import how_made
 from snapviz.ui.asking import came
+from snapviz.ui.card.answer import Answer
+from snapviz.ui.card.marks import GOOD, marks_of
 from snapviz.ui.card.questions import prompts_for
 from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Request, Workspace
@@ -55,6 +59,12 @@ def test_an_upload_asks_a_question_and_a_teaching_demo_does_not(app):
     choose(app, "Data", "nsw")
     assert not current(app).graph.adjacent("treat", "re78") and current(app).main_row.ci_low > 0
     assert current(app).settings.question.randomised and app.toggle("bound-It was randomised").value
+
+
+def test_an_entry_empties_the_outcome(app):
+    workspace = asking(app, mediated())
+    choose(app, "Outcome", "")
+    assert workspace.ends == ("x", None) and app.selectbox("bound-Outcome").value is None
 
 
 def test_marks_stay_with_their_cause(app):
@@ -138,16 +148,30 @@ def test_one_click_says_that_the_cause_came_first(app, demo, targets):
     assert current(app) is before
 
 
-def test_three_questions_at_most_and_the_weightiest_first():
+def test_the_weightiest_timing_comes_first_and_no_column_is_asked_twice():
     run = snapviz.ask(mediated(), "x", "y")
-    readings = Reading(If.BEFORE, ("a", "b"), 1.1, 1, 2), Reading(If.AFTER, ("p", "q", "r", "s"), 5, 4, 6)
+    readings = (
+        Reading(If.BEFORE, ("a",), 1.1, 1, 2),
+        Reading(If.BEFORE, ("b", "a"), 2, 1, 3),
+        Reading(If.AFTER, ("p", "q", "r", "s"), 5, 4, 6),
+    )
     row = EffectRow("x", "y", "per unit", "identified", 1.0, ci_low=0.5, ci_high=6, readings=readings)
-    lines = prompts_for(run, row)
-    questions = [prompt.text for line in lines for prompt in line if prompt.is_question]
-    assert questions == [f"Did **{name}** come before x?" for name in "pqa"]
-    (both,) = lines[1]
-    assert "**1.0** if p, q, r and s came before, and **5.0** if after" in both.text.replace("\\", "")
-    assert both.replies["All of these came before"](run.settings).changes["question"].before == tuple("pqrs")
+    questions, stakes = zip(*prompts_for(run, row), strict=True)
+    assert [question.names for question in questions] == [tuple("pqrs"), ("a",), ("b",)]
+    assert [part.text for part in questions[0].parts] == [f"Did **{name}** come before x?" for name in "pqrs"]
+    assert questions[0].replies["All before"](run.settings).changes["question"].before == tuple("pqrs")
+    first, _, last = (stake.text.replace("\\", "") for stake in stakes)
+    assert first == "About **1.0** if they came before, and **5.0** if after."
+    assert last == "About **2.0** if it and a came before, and **1.0** if after."
+
+
+def test_an_open_timing_gets_no_tick():
+    run = snapviz.ask(selected(), "x", "y", ["c", "d"], ["grade"], among="treated")
+    answer = Answer.of_run(run, run.main_row)
+    assert next(marks_of(answer)).icon == GOOD
+    row = replace(run.main_row, readings=(Reading(If.BEFORE, ("grade",), 1, 0, 2),))
+    mark = next(marks_of(replace(answer, row=row)))
+    assert mark.icon != GOOD and mark.label == "Like was compared with like in c and d only"
 
 
 def test_a_late_click_marks_the_cause_that_it_was_about():

@@ -8,14 +8,16 @@ import streamlit as st
 
 from snapviz.checks.model import ModelCheck
 from snapviz.checks.overlap import Overlap
+from snapviz.checks.readings import open_timings
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.identify.estimands import SAFE_SET
-from snapviz.effects.rows import EffectRow
+from snapviz.effects.rows import EffectRow, If
 from snapviz.explain.sentences import WHOSE
 from snapviz.export.tables import how_made
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.card.overlap import show_overlap
 from snapviz.ui.widgets import literal
+from snapviz.words import listed
 
 GOOD, WARNING, PLAIN = ":green[:material/check:]", ":orange[:material/warning:]", ":gray[:material/info:]"
 MOST_FINDINGS = 5
@@ -37,7 +39,7 @@ class Mark(NamedTuple):
 def marks_of(answer: Answer) -> Iterator[Mark]:
     row, overlap = answer.row, answer.overlap
     if row and overlap and not overlap.balance.empty:
-        yield Mark(*_likeness(overlap, answer.asked), partial(show_overlap, overlap, row, answer.asked))
+        yield Mark(*_likeness(overlap, row, answer.asked), partial(show_overlap, overlap, row, answer.asked))
     if check := answer.run and answer.run.checked():
         yield Mark(*_fit(check), partial(show_check, check))
     if row and how_made(row):
@@ -59,11 +61,15 @@ def show_check(check: ModelCheck) -> None:
         st.caption(" ".join(check.advice))
 
 
-def _likeness(overlap: Overlap, asked: str) -> tuple[str, str]:
+def _likeness(overlap: Overlap, row: EffectRow, asked: str) -> tuple[str, str]:
     if overlap.unbalanced:
         return WARNING, "The groups are not alike"
     if overlap.poor or overlap.among != asked:
-        return WARNING, "Only some rows have their like"
+        return WARNING, "Many rows have no match in the other group"
+    if open_timings(row):
+        only = " only" * bool(open_timings(row, (If.BEFORE,)))
+        compared = literal(listed(row.adjustment_set or row.held_fixed, most=3))
+        return PLAIN, f"Like was compared with like in {compared}{only}"
     return GOOD, "Like was compared with like"
 
 

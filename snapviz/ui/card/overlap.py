@@ -1,10 +1,13 @@
 """The evidence that like was compared with like: each arm's propensities, and the covariates' balance."""
 
+from collections.abc import Iterator
+
 import plotly.graph_objects as go
 import streamlit as st
 
 from snapviz.checks.overlap import BALANCED, Overlap
-from snapviz.effects.rows import EffectRow
+from snapviz.checks.readings import open_timings
+from snapviz.effects.rows import EffectRow, If
 from snapviz.explain.sentences import WHOSE
 from snapviz.ui.charts import BLUE, GREY, ORANGE, chart_text, new_chart, show_chart
 from snapviz.ui.widgets import literal
@@ -15,25 +18,33 @@ LINE_HEIGHT, FRAME_HEIGHT = 19, 100
 
 
 def show_overlap(overlap: Overlap, row: EffectRow, asked: str) -> None:
-    apart, count = overlap.unbalanced, len(overlap.balance)
-    verdict = (
-        f"Even after weighting, the groups differ in {listed(apart)}."
-        if apart
-        else "After weighting, the groups are alike in all that was adjusted for."
-    )
+    count = len(overlap.balance)
     worth = listed(
         f"{rows:,.0f} rows where {row.treatment} is {level}" for level, rows in overlap.effective_rows.items()
     )
-    if overlap.poor and not apart:
-        verdict = f"{percent(overlap.unmatched)} of the rows have no match, so their effect is extrapolated."
-    whose = f"The average is over {WHOSE.get(overlap.among, 'everyone')}"
-    why = ", as too many of the rest have nobody like them in the other group" * (overlap.among != asked)
-    st.markdown(f"**{literal(verdict)}** {whose}{why}. " + literal(f"The weighted groups are worth {worth}."))
+    verdict, *rest = _findings(overlap, row, asked)
+    rest.append(f"The weighted groups are worth {worth}.")
+    st.markdown(f"**{literal(verdict)}** {literal(' '.join(rest))}")
     show_chart(_propensities(overlap, row), "Propensities in each group", 190, "propensities")
     height = FRAME_HEIGHT + LINE_HEIGHT * min(count, MOST_COVARIATES)
     show_chart(_balance(overlap), "Balance before and after weighting", height, "balance")
     some = f" These are the {MOST_COVARIATES} least alike of {count:,}." * (count > MOST_COVARIATES)
     st.caption(f"Gaps are in standard deviations. The outcome's model can bridge those in the band.{some}")
+
+
+def _findings(overlap: Overlap, row: EffectRow, asked: str) -> Iterator[str]:
+    """Whatever speaks against the comparison comes first."""
+    if apart := overlap.unbalanced:
+        yield f"Even after weighting, the groups differ in {listed(apart)}."
+    elif overlap.poor:
+        yield f"{percent(overlap.unmatched)} of the rows have no match, so their effect is extrapolated."
+    if overlap.among != asked:
+        yield f"Too many rows have no match to average over {WHOSE.get(asked, 'everyone')}."
+    if left_out := open_timings(row, (If.BEFORE,)):
+        yield f"The groups may still differ in {listed(left_out)}, taken to have come after {row.treatment}."
+    if not overlap.poor:
+        yield "After weighting, the groups are alike in all that was adjusted for."
+    yield f"The average is over {WHOSE.get(overlap.among, 'everyone')}."
 
 
 def _propensities(overlap: Overlap, row: EffectRow) -> go.Figure:

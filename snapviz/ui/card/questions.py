@@ -17,7 +17,10 @@ from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import listed
 
-MOST_QUESTIONS = 3
+MOST_NAMED, MOST_PARTS = 5, 12
+AGAIN = "A reply repeats the search, which can move other columns."
+# An estimate falls back on those who have a match, and each set of columns matches different rows.
+WHOSE_VARIES = " The two numbers can be for different people, such as everyone and the treated."
 
 Replies = dict[str, Callable[[Settings], Statement]]  # by the label of their button
 
@@ -28,6 +31,8 @@ class Prompt(NamedTuple):
     text: str
     replies: Replies
     is_question: bool = True
+    names: tuple[str, ...] = ()  # the columns whose timing it asks
+    parts: tuple["Prompt", ...] = ()  # the same question of each of them
 
 
 def prompts_for(run: Run, row: EffectRow) -> list[list[Prompt]]:
@@ -58,6 +63,8 @@ def show_questions(workspace: Workspace, answer: Answer) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 for prompt in line:
                     _show_prompt(workspace, prompt)
+        if lines[0][0].names and answer.row:
+            st.caption(AGAIN + WHOSE_VARIES * (answer.row.level is not None))
 
 
 def _show_prompt(workspace: Workspace, prompt: Prompt) -> None:
@@ -68,7 +75,12 @@ def _show_prompt(workspace: Workspace, prompt: Prompt) -> None:
         buttons = st.container(horizontal=True, gap="xsmall", width="content")  # so that they wrap as one
         for label, reply in prompt.replies.items():
             # A key that followed the place would hand a late click to the question that came next.
-            buttons.button(label, f"reply-{prompt.text}-{label}", on_click=workspace.say, args=(reply,))
+            key = f"reply-{prompt.text}-{prompt.names}-{label}"
+            buttons.button(label, key, on_click=workspace.say, args=(reply,))
+        if prompt.parts:
+            with buttons.popover("One by one", type="tertiary", key=f"parts-{prompt.names}"):
+                for part in prompt.parts:
+                    _show_prompt(workspace, part)
 
 
 def _order_is_open(run: Run, row: EffectRow) -> bool:
@@ -79,32 +91,44 @@ def _order_is_open(run: Run, row: EffectRow) -> bool:
 
 
 def _timings(row: EffectRow, table: Table) -> Iterator[list[Prompt]]:
-    """For each other reading, a line that asks about its foremost columns and one with both numbers."""
-    pair, room = (row.treatment, row.outcome), MOST_QUESTIONS
-    readings = [other for other in row.readings if other.supposing in (If.BEFORE, If.AFTER) and other.columns]
-    readings.sort(key=lambda other: -abs(other.estimate - (row.estimate or 0)))
+    """For each other reading, a line that asks about the columns that are new to it, with both numbers."""
+    pair = row.treatment, row.outcome
 
-    def replies(names: tuple[str, ...], labels: tuple[str, str] = ("Before", "After")) -> Replies:
+    def prompt(names: tuple[str, ...]) -> Prompt:
+        labels = ("Before", "After") if len(names) == 1 else ("All before", "All after")
         sides = zip(labels, SIDES, strict=True)
-        return {label: partial(came, pair=pair, names=names, side=side) for label, side in sides}
+        return Prompt(
+            f"Did {_bold(listed(names, most=MOST_NAMED))} come before {literal(pair[0])}?",
+            {label: partial(came, pair=pair, names=names, side=side) for label, side in sides},
+            names=names,
+            parts=tuple(prompt((name,)) for name in names[:MOST_PARTS]) if len(names) > 1 else (),
+        )
 
-    for place, other in enumerate(readings, 1):
-        asked = other.columns[: room - (len(readings) - place)]
-        room -= len(asked)
-        line = [Prompt(f"Did {_bold(z)} come before {literal(pair[0])}?", replies((z,))) for z in asked]
-        if len(other.columns) == 1:
-            yield [*line, Prompt(f"The answer is {_both(row, table, other, 'it')}.", {}, is_question=False)]
-        else:
-            names = literal(listed(other.columns, most=5))
-            every = replies(other.columns, ("All of these came before", "All came after"))
-            yield line
-            yield [Prompt(f"The answer is {_both(row, table, other, names)}.", every, is_question=False)]
+    asked: set[str] = set()
+    for other in _in_turn(row):
+        if names := tuple(name for name in other.columns if name not in asked):
+            subject = "it" if len(names) == 1 else "they"
+            if names != other.columns:
+                subject += (
+                    f" and {literal(listed([name for name in other.columns if name in asked], most=3))}"
+                )
+            yield [prompt(names), Prompt(_both(row, table, other, subject), {}, is_question=False)]
+            asked.update(names)
+
+
+def _in_turn(row: EffectRow) -> list[Reading]:
+    """The side that moves the answer most comes first, and within a side the fewest columns."""
+    sides = [[other for other in row.readings if other.supposing is side] for side in (If.BEFORE, If.AFTER)]
+    sides.sort(
+        key=lambda side: -max((abs(other.estimate - (row.estimate or 0)) for other in side), default=0)
+    )
+    return [other for side in sides for other in sorted(side, key=lambda other: len(other.columns))]
 
 
 def _both(row: EffectRow, table: Table, other: Reading, subject: str) -> str:
     sizes = [_bold(amount(row, table, value)) for value in (other.estimate, row.estimate or 0)]
     before, after = sizes if other.supposing is If.BEFORE else sizes[::-1]
-    return f"{before} if {subject} came before, and {after} if after"
+    return f"About {before} if {subject} came before, and {after} if after."
 
 
 def _bold(text: str) -> str:
