@@ -15,7 +15,7 @@ from snapviz.words import listed, number
 def context(basis: Basis, row: EffectRow, query: Query | None) -> str:
     table, assumed = basis.table, list(_causal(basis, row))
     if table is None:
-        return f"The oracle uses no rows, so there are no numbers. Assumes {listed(assumed)}."
+        return f"The oracle uses no rows, so there are no numbers. {_assumes(assumed)}"
     if query and row.status != "no_path":
         assumed += _shape(table, row, query, basis.learner)
     unadjusted = ""
@@ -24,7 +24,18 @@ def context(basis: Basis, row: EffectRow, query: Query | None) -> str:
         size = f"{number(100 * row.unadjusted)} percentage points" if chance else number(row.unadjusted)
         unadjusted = f"Without adjusting, it would seem to be {size}. "
     brackets = "Brackets hold a 95% interval. " * (row.ci_low != row.ci_high)
-    return f"{unadjusted}{brackets}Assumes {listed(assumed)}."
+    return f"{unadjusted}{brackets}{_assumes(assumed)}"
+
+
+def _assumes(assumed: list[str]) -> str:
+    """Clauses and nouns do not read as one list.
+
+    >>> _assumes(["that your graph is right", "no selection bias", "no feedback loop"])
+    'Assumes no selection bias and no feedback loop. It also assumes that your graph is right.'
+    """
+    clauses = [part for part in assumed if part.startswith("that ")]
+    also = f" It also assumes {listed(clauses)}." if clauses else ""
+    return f"Assumes {listed(part for part in assumed if part not in clauses)}.{also}"
 
 
 def _causal(basis: Basis, row: EffectRow) -> Iterator[str]:
@@ -32,7 +43,7 @@ def _causal(basis: Basis, row: EffectRow) -> Iterator[str]:
     if not isinstance(basis, Learned):
         yield "that your graph is right"
     elif row.method == SAFE_SET:
-        yield f"that nothing adjusted for is an effect of {x}"
+        yield f"that {x} affects none of the columns adjusted for"
     randomised = isinstance(basis, Learned) and x in basis.run.trace.knowledge.exogenous
     yield f"that nothing causes {x}" if randomised and not row.held_fixed else "no hidden common cause"
     yield from ("no selection bias", "no feedback loop")

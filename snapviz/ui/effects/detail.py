@@ -56,11 +56,15 @@ def show_detail(effect: Effect) -> None:
         show_pairs(effect.rows, table, "contrasts")
 
 
-def estimates_table(first: str, labels: Sequence[str], rows: Sequence[EffectRow]) -> pd.DataFrame:
-    """Return a line for each of several estimates of one effect."""
+def estimates_table(
+    first: str, labels: Sequence[str], rows: Sequence[EffectRow], by: bool = True
+) -> pd.DataFrame:
+    """Return a line for each of several estimates of one effect. `by` adds their estimators."""
     frame = readable_effects(rows).filter(["Effect", "95% interval"])
     frame.insert(0, first, labels)
     frame.insert(1, "Adjusting for", [_adjustment(row) for row in rows])
+    if by:
+        frame.insert(1, "By", [row.model or "" for row in rows])
     return frame
 
 
@@ -98,19 +102,27 @@ def _show_methods(effect: Effect, query: Query) -> None:
     left, right = st.columns([6, 5], gap="large")
     with left:
         show_table(frame)
-        st.caption(" ".join(_notes_on_methods(answer, query, labels[0] == THE_ANSWER)))
+        crossed = any(basis.table.is_categorical(name) for row in rows for name in row.adjustment_set or ())
+        st.caption(" ".join(_notes_on_methods(answer, query, labels[0] == THE_ANSWER, crossed)))
     with right:
         show_forest(labels, rows, effect.axis_text, "methods")
 
 
-def _notes_on_methods(answer: EffectRow, query: Query, listed_first: bool) -> Iterator[str]:
+def _notes_on_methods(answer: EffectRow, query: Query, listed_first: bool, crossed: bool) -> Iterator[str]:
     if listed_first:
         yield (
             f"The answer is doubly robust, on the {METHOD_NAMES[answer.method].lower()}. The rest are "
             "classical: they adjust by least squares, or add up the graph's paths."
         )
+    if crossed:
+        yield (
+            "Least squares here crosses the categories into strata and averages the effect over them, so it "
+            "can be far from the coefficient of one plain regression."
+        )
     if answer.among in WHOSE:
-        yield f"Only the answer averages over {WHOSE[answer.among]}, so the rest need not agree with it."
+        yield f"The answer averages over {WHOSE[answer.among]}, and the rest over everyone."
+    elif crossed:
+        yield "Every line averages over everyone."
     if query.valid_set_exists or listed_first:
         yield "A variance ratio of 2 needs twice the rows to be as precise as the first line."
     else:
@@ -129,7 +141,7 @@ def _show_alternatives(effect: Effect) -> None:
     labels, rows = [option.label for option in options], [_as_row(row, option) for option in options]
     if row.possible:
         show_forest(labels, rows, effect.axis_text, "alternatives")
-    show_table(estimates_table("If", labels, rows))
+    show_table(estimates_table("If", labels, rows, by=False))
 
 
 def _as_row(row: EffectRow, option: Alternative) -> EffectRow:

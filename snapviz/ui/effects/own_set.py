@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.identify.estimands import SAFE_SET
 from snapviz.effects.identify.query import Query
 from snapviz.effects.methods import adjusted_rows, variance_ratio
@@ -106,6 +107,8 @@ def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
         show_forest(list(rows), list(rows.values()), effect.axis_text, "own-set")
         show_table(estimates_table("Set", list(rows), list(rows.values())))
         st.caption(literal(f"Your set: {how_made(own)} {'' if judged else UNJUDGED}"))
+        if own.model == DOUBLY_ROBUST:
+            st.caption("Under This effect, the same sets are fitted by least squares, and can differ.")
 
 
 def _cost(query: Query, given: list[str], ratio: float | None) -> str:
