@@ -41,7 +41,7 @@ class Curve:
 
 @dataclass(frozen=True, repr=False)
 class ModelCheck:
-    implied: int  # one independence for each pair of kept variables without an edge
+    implied: int  # one independence for each pair of kept variables that the graph keeps apart
     tested: int
     contradictions: tuple[Contradiction, ...]
     pairs_tried: int  # for curves; none with the kernel test, which allows for them
@@ -70,11 +70,11 @@ class ModelCheck:
         elif self.implied:
             text = "There are too few rows to test the independences that the graph implies."
         else:
-            text = "Every pair of kept variables is joined, so the graph implies no independence to test."
+            text = "The graph on the kept variables leaves no independence to test."
         if self.curves:
             curves = f"{counted(len(self.curves), 'relation is', 'relations are')} far from linear."
             return f"{text} {curves}" if self.flaw or self.contradictions else curves
-        return f"{text} No curve was missed." if self.pairs_tried else text
+        return f"{text} No relation that it takes for straight looks curved." if self.pairs_tried else text
 
     @property
     def findings(self) -> list[str]:
@@ -95,7 +95,8 @@ class ModelCheck:
             advice.append("Take logarithms of skewed columns, or choose the kernel test, which fits curves.")
         if 0 < self.tested < self.implied:
             advice.append(
-                f"The other {self.implied - self.tested:,} bear on no effect, or lacked rows or budget."
+                f"{counted(self.implied - self.tested, 'more independence was', 'more independences were')} "
+                "not tested, being irrelevant to the effects or short of rows or budget."
             )
         if self.passed and self.tested:
             advice.append("Passing is no proof: other graphs, and hidden common causes, may fit as well.")
@@ -142,6 +143,8 @@ def check_graph(table: Table, graph: Graph, trace: Trace, progress: Progress) ->
         background(graph.nodes, trace.targets, trace.knowledge),
     )
     implied = {} if graph.flaw else implied_independences(graph)
+    if pair := estimated_anyway(graph, trace):
+        implied = {y: [x for x in others if {x, y} != set(pair)] for y, others in implied.items()}
     claims = {y: _that_matter(y, implied[y], earlier, trace.knowledge) for y in nodes[:MOST_NODES] if implied}
     tested, contradictions = _test(residuals, claims, progress)
     responses = [] if kernel else [node for node in nodes if node not in earlier][:MOST_NODES]
@@ -152,6 +155,18 @@ def check_graph(table: Table, graph: Graph, trace: Trace, progress: Progress) ->
     ]
     count = sum(map(len, implied.values()))
     return ModelCheck(count, tested, tuple(contradictions), pairs, tuple(curves), graph.flaw)
+
+
+def estimated_anyway(graph: Graph, trace: Trace) -> tuple[str, str] | None:
+    """Return the cause and the outcome, if the cause is known to come first and the graph has no path.
+
+    Their effect is then estimated, and not taken for zero. To find them related is the answer, and no fault.
+    """
+    if not trace.audit or len(trace.targets) < 2:
+        return None
+    x, y = trace.targets[:2]
+    one_way = trace.knowledge.forbids(y, x) and not trace.knowledge.forbids(x, y)
+    return (x, y) if one_way and not graph.adjacent(x, y) and x not in graph.ancestors([y]) else None
 
 
 def _that_matter(y: str, others: list[str], earlier: frozenset[str], knowledge: Knowledge) -> list[str]:

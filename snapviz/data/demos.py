@@ -157,7 +157,7 @@ DEMOS: dict[str, Demo] = {
         title="Job training trial (NSW)",
         description="445 American men, of whom 185 were given a supported job by lot (treat). What did it "
         "do to their earnings in 1978, in dollars (re78)? All other columns were recorded beforehand. "
-        "So few rows draw no edge, and the effect is estimated all the same.",
+        "The effect is too faint to earn an edge, but is estimated all the same.",
         credit="The National Supported Work Demonstration: LaLonde (1986), in the sample of Dehejia and "
         "Wahba (1999), by way of causaldata (MIT licence).",
         targets=("treat", "re78"),

@@ -8,6 +8,7 @@ import pytest
 
 import snapviz
 from snapviz.checks.model import implied_independences
+from snapviz.data.demos import DEMOS
 from snapviz.data.simulate import random_dag, random_model, related_targets
 
 
@@ -108,3 +109,10 @@ def test_before_the_targets_only_a_banned_edge_is_a_claim(kind):
     assert (free.passed, free.implied - free.tested) == (True, 2)
     banned = check(columns, knowledge=snapviz.Knowledge(tiers, no_edges_within=[0]))
     assert [{item.x, item.y} for item in banned.contradictions] == [{"a", "b"}]
+
+
+def test_an_effect_too_weak_for_an_edge_is_the_answer_and_no_fault():
+    demo = DEMOS["nsw"]
+    run = snapviz.ask(demo.frame, *demo.targets, **demo.question)
+    assert not run.graph.edges and run.main_row.ci_low > 0
+    assert run.checked().passed and "model check" not in run.headline
