@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 
+from snapviz.checks.model import estimated_anyway
+from snapviz.explain.fate import final_graph
 from snapviz.player.picture import Json
 from snapviz.trace.events import Collider, Event, Known, Phase, Propagated, Pruned, Recalled, State, Tested
 from snapviz.trace.record import Trace
@@ -101,6 +103,12 @@ def result_caption(trace: Trace, final: State, used: int) -> str:
     kept, total = len(final.nodes), len(trace.names)
     if not trace.prunes:
         return f"PC keeps all {total:,} variables, and ends with {counted(final.edge_count, 'edge')}."
+    if pair := estimated_anyway(final_graph(trace), trace):
+        adjusting = f", adjusting for {counted(used, 'dropped variable')}" * bool(used)
+        return (
+            f"No path leads from {pair[0]} to {pair[1]}, but a missing edge is not a zero: "
+            f"the effect is estimated all the same{adjusting}."
+        )
     if kept == total:
         return f"All {total:,} variables are kept: none can be ruled out as a cause of a target."
     hedge = "" if trace.test == "oracle" else "the data suggest that "

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,6 +33,12 @@ class Layout:
     width: float
     height: float
     centres: dict[str, tuple[float, float]]
+
+    def reading_from(self, first: str, second: str) -> "Layout":
+        """Return the layout, mirrored if `first` would stand to the right of `second`."""
+        if self.centres[first][0] <= self.centres[second][0]:
+            return self
+        return replace(self, centres={name: (self.width - x, y) for name, (x, y) in self.centres.items()})
 
 
 def label(name: str) -> str:

@@ -74,10 +74,17 @@ def picture(
     weights: Mapping[Pair, float],
     cycles: bool = False,
 ) -> Json:
-    """With `cycles`, as in a drawing, an edge with two heads stands for an arrow each way."""
+    """With `cycles`, as in a drawing, an edge with two heads stands for an arrow each way.
+
+    Targets in a tuple start with a cause and its outcome, drawn from left to right if no edge joins them.
+    """
     index = {name: i for i, name in enumerate(graph.nodes)}
     legend: list[Json] = []
-    nodes = placed(lay_out_graph(graph), index)
+    layout = lay_out_graph(graph)
+    ends = [name for name in targets if name in index][:2] if isinstance(targets, tuple) else []
+    if len(ends) == 2 and not graph.adjacent(*ends):
+        layout = layout.reading_from(*ends)
+    nodes = placed(layout, index)
     groups = [("target", "target", targets)]
     groups += [(f"mark{i % NODE_MARKS}", *mark) for i, mark in enumerate(node_marks.items())]
     marked = [(role, meaning, set(members) & set(index)) for role, meaning, members in groups]

@@ -73,8 +73,11 @@ def place_shown(trace: Trace, final: Graph, truth: Graph | None, shown: list[str
                 arrows += [(trace.names[other], trace.names[node]) for other in strongest.tolist()]
     dropped = sorted(members.difference(final.nodes))
     if len(shown) < SIDES_FROM or len(dropped) < 3:
-        return lay_out(shown, arrows, links)
-    return with_sides(sorted(members.intersection(final.nodes)), dropped, arrows, links)
+        layout = lay_out(shown, arrows, links)
+    else:
+        layout = with_sides(sorted(members.intersection(final.nodes)), dropped, arrows, links)
+    pair = trace.targets[:2]
+    return layout.reading_from(*pair) if len(pair) == 2 and not final.adjacent(*pair) else layout
 
 
 def with_sides(

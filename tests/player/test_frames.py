@@ -5,6 +5,7 @@ import json
 import pytest
 
 import snapviz
+from snapviz.data.demos import DEMOS
 from snapviz.data.simulate import random_model, random_targets
 from snapviz.graph.knowledge import Knowledge
 from snapviz.player import frames as frames
@@ -117,3 +118,11 @@ def test_the_overlay_names_each_true_cause_that_was_lost():
     )
     assert lost
     assert all(f"SNAP wrongly pruned {name}," in texts for name in lost)
+
+
+def test_a_question_without_an_edge_reads_left_to_right_and_is_not_called_a_zero():
+    demo = DEMOS["nsw"]
+    payload = json.loads(payload_of(snapviz.ask(demo.frame, *demo.targets, **demo.question)).json)
+    across = {node["name"]: node["x"] for node in payload["nodes"]}
+    assert across["treat"] < across["re78"]
+    assert "a missing edge is not a zero" in payload["steps"][-1]["text"]

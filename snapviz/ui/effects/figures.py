@@ -64,7 +64,14 @@ def _show(effect: Effect, key: str, given: Iterable[str], edges: Mapping[str, tu
         on_edges = (node for marked in edges.values() for edge in marked for node in edge)
         shown = ends.union(mediators, given, on_edges)
         graph = graph.subgraph(shown.union(*map(graph.neighbours, ends)))
-    show_graph(graph, key, ends, nodes, edges, height=GRAPH_HEIGHT)
+    show_graph(
+        graph,
+        key,
+        (effect.row.treatment, effect.row.outcome, *effect.row.held_fixed),
+        nodes,
+        edges,
+        height=GRAPH_HEIGHT,
+    )
     if graph is not effect.basis.graph:
         st.caption(
             f"The {len(graph.nodes):,} of {len(effect.basis.graph.nodes):,} variables nearest the question."
