@@ -49,8 +49,9 @@ def not_a_zero() -> list[Screen]:
         Screen(
             "Only knowledge gives a zero",
             scene,
-            "We know that the tutoring came before the exam. Say so, with **The cause came first** in the "
-            "sidebar, and the effect is estimated whether or not it earns an edge.\n\n"
+            "We know that the tutoring came before the exam. Once snapviz is told so, it estimates the "
+            "effect whether or not it earns an edge. On the Explore page, the switch for that is "
+            "**The cause came first**.\n\n"
             "The same knowledge gives the one exact zero: marks cannot change the tutoring that came before "
             "them.",
             moral=f"The true effect of tutoring is {truth:.2f}.",
