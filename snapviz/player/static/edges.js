@@ -71,6 +71,10 @@ class EdgeLayer {
       else (PENS[edge.pen].loud ? loud : quiet).push(edge);
     }
     for (const edge of [...quiet, ...loud]) paintEdge(context, this.routeOf(edge), edge, this.colour, this.scale);
+    // Words go over all the lines. Where they do not all fit, the marked and the faint edges have them.
+    const taken = [...this.boxes.values()];
+    const worded = [...loud, ...quiet.sort((a, b) => a.thickness - b.thickness)].filter(({ text }) => text?.length > 1);
+    for (const edge of worded) paintWords(context, this.routeOf(edge), edge, taken, this.colour, this.scale);
     if (share < 1) this.request();
   }
 

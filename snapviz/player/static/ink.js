@@ -62,7 +62,19 @@ function paintEdge(context, path, look, colour, scale) {
   if (path.bend) context.quadraticCurveTo(path.control.x, path.control.y, end.x, end.y);
   else context.lineTo(end.x, end.y);
   context.stroke();
-  if (look.text) paintSign(context, path.middle, look.text, colour, scale);
+  if (look.text?.length === 1) paintSign(context, path.middle, look.text, colour, scale);
+}
+
+// Write an edge's words at the free place nearest its middle, if there is one, and add their box to `taken`.
+function paintWords(context, path, look, taken, colour, scale) {
+  const size = { w: (4.2 * look.text.length + 5) * scale, h: 8.5 * scale };
+  const isFree = ({ x, y }) => taken.every((box) => Math.abs(x - box.x) > box.w + size.w || Math.abs(y - box.y) > box.h + size.h);
+  const place = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2].map(path.at).find(isFree);
+  if (!place) return;
+  taken.push({ ...place, ...size });
+  context.globalAlpha = look.opacity;
+  context.strokeStyle = colour(PENS[look.pen].colour);
+  paintSign(context, place, look.text, colour, scale);
 }
 
 function paintSign(context, { x, y }, text, colour, scale) {

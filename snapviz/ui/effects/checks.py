@@ -81,8 +81,9 @@ def _draw(index: int | None, result: Stability, draft: int) -> None:
                 _estimates(result, index), "Estimates from the halves", 290, f"stability-spread-{draft}"
             )
     st.caption(
-        "Percentages on the graph say how often an edge appears, in any direction. Half the rows find fewer "
-        "weak edges than all of them do, so expect low shares for those."
+        "Percentages on the graph say how often an edge appears, in any direction; the table of edges has "
+        "those that do not fit. Half the rows find fewer weak edges than all of them do, so expect low "
+        "shares for those."
     )
     if not draft:
         tables = {"Effects": readable.stable_effects, "Variables": readable.stable_nodes}
