@@ -29,7 +29,7 @@ from snapviz.ui.workspace import Workspace
 def show_effects_page(workspace: Workspace) -> None:
     choices = choices_for(workspace)
     controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-    pickers = controls.container(horizontal=True)
+    pickers = controls.container(horizontal=True, key="pickers")
     with controls:
         bound(
             st.segmented_control,
