@@ -318,3 +318,11 @@ def test_the_heat_map_of_a_wide_table_shows_what_is_closest():
     assert set(names[:3]) == {"y", "site", "v900"} and len(labels) == MOST_LINES
     expected = pd.get_dummies(frame, prefix_sep=" = ")[labels].corr()
     np.testing.assert_allclose(matrix, expected, atol=1e-12)
+
+
+def test_the_cleaned_preview_shows_filled_in_cells_as_gaps(app):
+    frame = CLEAN.assign(age=CLEAN.age.mask(CLEAN.index % 4 == 0))
+    page = Page(app)
+    page.upload("gaps.csv", frame.to_csv(index=False).encode())
+    preview = page.app.dataframe[0].value
+    assert preview.age.isna().sum() == 25 and preview.dose.notna().all()
