@@ -172,7 +172,7 @@ class _Audited:
         return single_rows(self.table, "identified", answer)
 
     def _other(self, rows: list[EffectRow], covariates: frozenset[str]) -> list[EffectRow]:
-        """The same effect, for the same people, by another set. No rows if the data cannot bear that set."""
+        """The same effect by another set, if it can be for the same people. No rows if it cannot be had."""
         with suppress(SnapvizError):
             return self._adjusting(rows[0].treatment, rows[0].outcome, covariates, "", rows[0].among)
         return []
@@ -183,7 +183,7 @@ class _Audited:
 
 def as_reading(row: EffectRow, supposing: If, columns: tuple[str, ...] = ()) -> Reading:
     assert row.estimate is not None and row.ci_low is not None and row.ci_high is not None
-    return Reading(supposing, columns, row.estimate, row.ci_low, row.ci_high)
+    return Reading(supposing, columns, row.estimate, row.ci_low, row.ci_high, row.among)
 
 
 def _moves(row: EffectRow, other: EffectRow) -> bool:
@@ -203,6 +203,6 @@ def _covering(row: EffectRow, other: EffectRow, supposing: If, columns: tuple[st
 
 
 def _offering(row: EffectRow, narrow: EffectRow, columns: tuple[str, ...]) -> EffectRow:
-    if (narrow.se or 0) > NARROWER * (row.se or 0):
+    if (narrow.se or 0) > NARROWER * (row.se or 0) or narrow.among != row.among:
         return row
     return replace(row, readings=(*row.readings, as_reading(narrow, If.OPTIMAL, columns)))

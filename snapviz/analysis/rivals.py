@@ -73,7 +73,7 @@ def _widen(row: EffectRow, other: EffectRow, share: float, difference: str) -> E
         return row.stretched(*reach)
     value = least if low - least > most - high else most
     doubt = row.doubt or f"A graph that fits nearly as well{difference} gives {number(value)}."
-    return replace(row.stretched(*reach, Reading(If.RIVAL, (), value, *reach)), doubt=doubt)
+    return replace(row.stretched(*reach, Reading(If.RIVAL, (), value, *reach, other.among)), doubt=doubt)
 
 
 def _share(rival: Rival) -> float:

@@ -56,6 +56,7 @@ class Reading:
     estimate: float
     ci_low: float
     ci_high: float
+    among: Population = "all"  # another set of columns may leave other rows without a match
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,11 @@ def amount(row: EffectRow, table: Table, value: float, *interval: float) -> str:
     return _Sentence(row, table, row.ci_low or 0, row.ci_high or 0).amount(value, *interval)
 
 
+def whose(row: EffectRow, other: Reading) -> str:
+    """Name a reading's population, after a space, unless it is the row's."""
+    return "" if other.among == row.among else f" among {WHOSE.get(other.among, 'everyone')}"
+
+
 def _from_graph(row: EffectRow) -> str:
     effect = f"The effect of {row.treatment} on {row.outcome}{_held(row)}"
     if row.status == "no_path":
@@ -103,7 +108,7 @@ class _Sentence:
             for other in timings:
                 supposed = f"{listed(other.columns, most=3)} came {other.supposing} {row.treatment}"
                 size = self.amount(other.estimate, other.ci_low, other.ci_high)
-                text += f". If {supposed}, the effect is {size}"
+                text += f". If {supposed}, the effect{whose(row, other)} is {size}"
             return text
         rival = row.reading(If.RIVAL)
         if row.doubt or (self.low <= 0 <= self.high and not low <= 0 <= high):
@@ -118,12 +123,12 @@ class _Sentence:
             return (
                 f"the graph points the other way, from {y} to {x}, but that comes from the data alone. "
                 f"If {x} came first, "
-                f"{self._effect(first.estimate, first.ci_low, first.ci_high, sure=False)}"
+                f"{self._effect(first.estimate, first.ci_low, first.ci_high, sure=False)}{whose(row, first)}"
             )
         if edge := row.reading(If.EDGE):
             return (
                 f"the best graph has no causal path from {x} to {y}, but it can miss a weak effect: "
-                f"{self._effect(edge.estimate, edge.ci_low, edge.ci_high, sure=False)}"
+                f"{self._effect(edge.estimate, edge.ci_low, edge.ci_high, sure=False)}{whose(row, edge)}"
             )
         if self.low < self.high:
             return (

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import escape
 
 from snapviz.analysis.result import Result
+from snapviz.checks.readings import interval_note
 from snapviz.explain.sentences import sentence
 from snapviz.export.tables import doubts, how_made, readable_effects
 from snapviz.independence.interface import TESTS
@@ -75,6 +76,7 @@ def _effects(run: Result) -> str:
     table = readable_effects(run.rows).to_html(index=False, border=0, justify="left")
     told = [row for row in run.rows if row.status != "no_path"]
     sentences = [f"{sentence(row, run.table)} {how_made(row)}".strip() for row in told] + doubts(run.rows)
+    sentences += filter(None, [interval_note(run.rows)])
     return f'<h2>Effects</h2><div class="effects">{table}</div>{_bullets(sentences)}'
 
 

@@ -97,6 +97,16 @@ def test_a_confounder_that_the_graph_puts_after_the_outcome_is_asked_about():
     assert asked >= 15
 
 
+def test_a_reading_for_other_people_says_so():
+    """Given m, nearly all the untreated are unlike any of the treated."""
+    w, noise, error, chance = normal(3, 4, 6000)
+    x = (w / 3 + chance > 2) * 1.0
+    m = np.where(x, noise / 4 + 2, noise)
+    run = snapviz.ask(pd.DataFrame({"w": w, "x": x, "m": m, "y": x + m + error}), "x", "y", "w")
+    populations = {run.rows[0].among, *(other.among for other in run.rows[0].readings)}
+    assert populations == {"all", "treated"} and "the effect among " in run.headline
+
+
 def test_an_effect_of_a_column_on_itself_is_refused_by_name(mediated):
     with pytest.raises(SnapvizError, match="both a treatment and the outcome"):
         snapviz.ask(mediated, "x", "y").effect("x", "x")

@@ -14,11 +14,12 @@ TIMELINE = {"name": Maybe(str), "steps": ndarray, "series": Maybe(GROUPING), "de
 DESIGN = {"weights": Maybe(ndarray), "groups": [GROUPING], "time": Maybe(TIMELINE)}
 TABLE |= {"made_from": ByName(str), "exogenous": format1.NAMES, "design": DESIGN}
 AUDIT = format1.AUDIT | {"notices": [NOTICE], "curved": format1.NAMES}
-READING = {"supposing": str, "columns": format1.NAMES} | dict.fromkeys(
+POPULATION = {"all", "treated", "untreated", "overlap"}
+READING = {"supposing": str, "columns": format1.NAMES, "among": POPULATION} | dict.fromkeys(
     ["estimate", "ci_low", "ci_high"], float
 )
 ROW = format1.ROW | {
-    "among": {"all", "treated", "untreated", "overlap"},
+    "among": POPULATION,
     "model": Maybe(str),
     "terms": format1.NAMES,
     "rows": Maybe(int),
@@ -29,7 +30,7 @@ QUESTION = {
     "before": format1.NAMES,
     "after": format1.NAMES,
     "randomised": bool,
-    "among": {"all", "treated", "untreated", "overlap"},
+    "among": POPULATION,
 }
 SETTINGS = format1.SETTINGS | {"question": Maybe(QUESTION)}
 RESULT = {"trace": format1.TRACE | {"notices": [NOTICE], "audit": Maybe(AUDIT)}, "rows": [ROW]}

@@ -10,7 +10,7 @@ from snapviz.analysis.settings import Settings
 from snapviz.api.run import Run
 from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, If, Reading
-from snapviz.explain.sentences import amount
+from snapviz.explain.sentences import amount, whose
 from snapviz.ui.asking import SIDES, Statement, came, came_first, only_through, question_of
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.widgets import literal
@@ -19,8 +19,6 @@ from snapviz.words import listed
 
 MOST_NAMED, MOST_PARTS = 5, 12
 AGAIN = "A reply repeats the search, which can move other columns."
-# An estimate falls back on those who have a match, and each set of columns matches different rows.
-WHOSE_VARIES = " The two numbers can be for different people, such as everyone and the treated."
 
 Replies = dict[str, Callable[[Settings], Statement]]  # by the label of their button
 
@@ -63,8 +61,8 @@ def show_questions(workspace: Workspace, answer: Answer) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 for prompt in line:
                     _show_prompt(workspace, prompt)
-        if lines[0][0].names and answer.row:
-            st.caption(AGAIN + WHOSE_VARIES * (answer.row.level is not None))
+        if lines[0][0].names:
+            st.caption(AGAIN)
 
 
 def _show_prompt(workspace: Workspace, prompt: Prompt) -> None:
@@ -127,6 +125,7 @@ def _in_turn(row: EffectRow) -> list[Reading]:
 
 def _both(row: EffectRow, table: Table, other: Reading, subject: str) -> str:
     sizes = [_bold(amount(row, table, value)) for value in (other.estimate, row.estimate or 0)]
+    sizes[0] += whose(row, other)
     before, after = sizes if other.supposing is If.BEFORE else sizes[::-1]
     return f"About {before} if {subject} came before, and {after} if after."
 
