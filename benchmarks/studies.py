@@ -17,7 +17,7 @@ from snapviz.words import number
 
 def told(run: snapviz.Run) -> str:
     row = run.rows[0]
-    return f"{number(row.estimate, 2)} ({number(row.ci_low, 2)} to {number(row.ci_high, 2)})"
+    return f"{number(row.estimate)} ({number(row.ci_low)} to {number(row.ci_high)})"
 
 
 def main() -> None:

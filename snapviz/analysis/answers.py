@@ -52,14 +52,14 @@ class Answers:
         return bool(known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2])
 
     def taken_for_effects(self, row: EffectRow) -> list[str]:
-        """The columns that only the graph puts just after the outcome, where no reading says otherwise."""
-        if row.method != SAFE_SET or not self._trace.audit:
+        """The columns that only the graph puts just after the outcome, unless timing is in doubt anyway."""
+        if row.method != SAFE_SET or row.reading(If.BEFORE, If.AFTER) or not self._trace.audit:
             return []
         audited, graph = self._audited, self._trace.audit.rounds[-1].graph
         if not any(known.earlier(row.treatment, row.outcome) for known in audited.timings):
             return []
         free = known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2]
-        return sorted((free & graph.children(row.outcome)).difference(*(r.columns for r in row.readings)))
+        return sorted(free & graph.children(row.outcome))
 
     @cached_property
     def _audited(self) -> "_Audited":

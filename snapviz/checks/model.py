@@ -166,7 +166,7 @@ def estimated_anyway(graph: Graph, trace: Trace) -> tuple[str, str] | None:
         return None
     x, y = trace.targets[:2]
     one_way = trace.knowledge.forbids(y, x) and not trace.knowledge.forbids(x, y)
-    return (x, y) if one_way and not graph.adjacent(x, y) and x not in graph.ancestors([y]) else None
+    return (x, y) if one_way and not graph.adjacent(x, y) and x not in graph.possible_ancestors([y]) else None
 
 
 def _that_matter(y: str, others: list[str], earlier: frozenset[str], knowledge: Knowledge) -> list[str]:
