@@ -22,7 +22,7 @@ from snapviz.data.prepare import prepare
 from snapviz.data.simulate import random_model
 
 SNAPVIZ = [sys.executable, "-m", "snapviz"]
-LONG_SEARCH = "?demo=random&nodes=400&rows=5000&test=kernel"
+LONG_SEARCH = "?demo=random&nodes=1000&rows=5000&test=kernel&k=inf"
 PATIENCE_SECONDS = 120
 
 
