@@ -101,16 +101,12 @@ class _Audited:
 
     def _in_known_order(self, x: str, y: str) -> list[EffectRow]:
         """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
-        placed, question = (
-            place_columns(self.searched, self.trace, self.timings, x, y),
-            self.settings.question,
-        )
-        among = question.among if question and (x, y) == self.settings.targets[:2] else "all"
+        placed = place_columns(self.searched, self.trace, self.timings, x, y)
         optimal = self._parents([y, *Query(self.graph, x, y).causal_nodes]) & placed.safe
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
-        rows = self._adjusting(x, y, safe, SAFE_SET, among)
+        rows = self._adjusting(x, y, safe, SAFE_SET, self.settings.among([x], y))
         readings = [
             (If.BEFORE, placed.mediating),
             (If.BEFORE, placed.trailing and placed.trailing | placed.mediating),

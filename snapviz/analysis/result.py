@@ -112,10 +112,9 @@ class Result:
         return self.headline_for(self.main_row)
 
     def headline_for(self, row: EffectRow | None) -> str:
-        question, check, sentences = self.settings.question, self.checked(), []
+        check, sentences = self.checked(), []
         if row:
-            asked = (row.treatment, row.outcome, *row.held_fixed) == self.settings.targets[:2]
-            among = question.among if question and asked else "all"
+            among = self.settings.among([row.treatment, *row.held_fixed], row.outcome)
             sentences = [sentence(row, self.table), *caveats(row, among, self.overlap(row))]
             if later := self._answers.taken_for_effects(row):
                 sentences.append(f"The data put {listed(later, most=3)} after {row.outcome}.")

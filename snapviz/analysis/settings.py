@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -42,6 +43,10 @@ class Settings:
     seed: int = 0
     max_tests: int | None = None
     question: Question | None = None
+
+    def among(self, treatments: Sequence[str], outcome: str) -> Population:
+        """Whose average is asked for. The question speaks only of its own treatment and outcome."""
+        return self.question.among if self.question and (*treatments, outcome) == self.targets[:2] else "all"
 
     @property
     def timing(self) -> Knowledge:

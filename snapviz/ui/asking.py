@@ -8,7 +8,6 @@ from snapviz.analysis.settings import Question, Settings
 from snapviz.analysis.source import Source
 from snapviz.graph.edges import Edge
 from snapviz.graph.knowledge import Knowledge
-from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.words import listed
 
 SIDES = ("before", "after")
@@ -45,11 +44,6 @@ def fitted(settings: Settings, source: Source) -> Settings:
 def question_of(settings: Settings, pair: Edge) -> Question | None:
     """Return the question, if it is about this cause and outcome."""
     return settings.question if settings.targets[:2] == pair else None
-
-
-def population(settings: Settings, pair: Edge) -> Population:
-    """Return whose average effect is asked for."""
-    return (question_of(settings, pair) or Question()).among
 
 
 def with_side(question: Question, names: Iterable[str], side: str | None) -> Question:

@@ -8,7 +8,6 @@ from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow
 from snapviz.explain.headline import caveats
 from snapviz.explain.sentences import sentence
-from snapviz.ui.asking import population
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,7 @@ class Answer:
 
     @classmethod
     def of_run(cls, run: Run, row: EffectRow | None) -> "Answer":
-        single = row is not None and not row.held_fixed
-        asked = population(run.settings, (row.treatment, row.outcome)) if row and single else "all"
+        asked = run.settings.among([row.treatment, *row.held_fixed], row.outcome) if row else "all"
         return cls(run.headline_for(row), row, run.table, run.overlap(row), asked, run)
 
     @classmethod

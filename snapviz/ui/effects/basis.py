@@ -18,9 +18,8 @@ from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.edges import Edge
 from snapviz.graph.formats.api import parse_drawing, write_graph
 from snapviz.graph.mixed import Graph
-from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
-from snapviz.ui.asking import causes, population
+from snapviz.ui.asking import causes
 from snapviz.ui.card import show_said
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.widgets import bound, literal
@@ -66,9 +65,7 @@ class Learned:
         return min(self.graph.parents(target) or self.graph.neighbours(target), default=target), target
 
     def rows(self, treatments: Sequence[str], outcome: str) -> list[EffectRow]:
-        """The run's own rows come first, as only they cover what `ask` would answer."""
-        known = [row for row in self.run.rows if ([row.treatment], row.outcome) == ([*treatments], outcome)]
-        return known or self.run.effect_rows(treatments, outcome)
+        return self.run.effect_rows(treatments, outcome)
 
     def answer(self, row: EffectRow) -> Answer:
         return Answer.of_run(self.run, row)
@@ -121,11 +118,11 @@ class Brought:
         return self.targets[:2] if len(self.targets) > 1 else min(edges, default=self.graph.nodes[:1] * 2)
 
     def rows(self, treatments: Sequence[str], outcome: str) -> list[EffectRow]:
-        among = asked_among(self.workspace, treatments, outcome)
+        among = self.workspace.settings.among(treatments, outcome)
         return effect_rows(self.table, self.graph, treatments, outcome, "auto", among=among)
 
     def answer(self, row: EffectRow) -> Answer:
-        among = asked_among(self.workspace, [row.treatment, *row.held_fixed], row.outcome)
+        among = self.workspace.settings.among([row.treatment, *row.held_fixed], row.outcome)
         return Answer.of_row(row, self.table, among)
 
     def all_rows(self) -> Sequence[EffectRow]:
@@ -145,11 +142,6 @@ class Brought:
 
 
 Basis = Learned | Brought
-
-
-def asked_among(workspace: Workspace, treatments: Sequence[str], outcome: str) -> Population:
-    """Return whose average the sidebar asks for, which it does of its own question alone."""
-    return population(workspace.settings, (treatments[0], outcome)) if len(treatments) == 1 else "all"
 
 
 def show_directed(choices: Choices) -> None:

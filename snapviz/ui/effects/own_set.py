@@ -16,7 +16,7 @@ from snapviz.experiments.papers import variance_ratios
 from snapviz.export.tables import how_made, to_csv
 from snapviz.stats.fit import Learner
 from snapviz.ui.charts import GREY, new_chart, series, show_chart
-from snapviz.ui.effects.basis import Learned, asked_among
+from snapviz.ui.effects.basis import Learned
 from snapviz.ui.effects.detail import THE_ANSWER, as_estimated, estimates_table
 from snapviz.ui.effects.figures import show_verdict
 from snapviz.ui.effects.pairs import show_forest, show_table
@@ -84,7 +84,7 @@ def _choose_set(effect: Effect, query: Query) -> list[str]:
 def _show_estimate(effect: Effect, query: Query, given: list[str]) -> None:
     """Estimate as `snapviz.estimate` does by default."""
     basis, answer = effect.basis, effect.row
-    among = asked_among(basis.workspace, query.treatments, query.outcome)
+    among = basis.workspace.settings.among(query.treatments, query.outcome)
 
     def row_for(covariates: frozenset[str] | list[str]) -> EffectRow:
         rows = adjusted_rows(basis.table, query, covariates, Learner.FLEXIBLE, among)
