@@ -1,6 +1,5 @@
 """The one least squares that Python code uses, and the one meaning of "numerically zero"."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,14 +58,12 @@ class Solution(NamedTuple):
     root: np.ndarray
 
 
-def solve(blocks: Iterable[tuple[np.ndarray, np.ndarray]], penalties: np.ndarray | float = 0.0) -> Solution:
-    """Regress responses on a design in any units, given as blocks of rows so that it is never held whole.
+def solve(design: np.ndarray, responses: np.ndarray, penalties: np.ndarray | float = 0.0) -> Solution:
+    """Regress responses on a design in any units.
 
     To weight a row, multiply both by the root of its weight. `penalties` make it a ridge regression.
     """
-    parts = [(x.T @ x, x.T @ y) for x, y in blocks]
-    squares, products = (np.add.reduce(part) for part in zip(*parts, strict=True))
-    return solve_sums(squares, products, penalties)
+    return solve_sums(design.T @ design, design.T @ responses, penalties)
 
 
 def solve_sums(squares: np.ndarray, products: np.ndarray, penalties: np.ndarray | float = 0.0) -> Solution:

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import ttest_ind
 
-from snapviz.stats.doubly_robust import augmented, doubly_robust, learning
+from snapviz.stats.doubly_robust import augmented, blocks, doubly_robust, learning
 from snapviz.stats.doubly_robust.learning import NotEstimableError
 from snapviz.stats.doubly_robust.terms import Dictionary
 from snapviz.stats.least_squares import solve
@@ -29,11 +29,11 @@ def holds(effects, truth):
     return np.all(np.abs(effects.estimates[:, 0] - truth) < 3 * effects.errors[:, 0])
 
 
-def test_least_squares_in_blocks_ignores_copies_and_empty_columns():
+def test_least_squares_ignores_copies_and_empty_columns():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(30, 3)), rng.normal(size=30)
     wide = np.column_stack([x, x[:, 0] - x[:, 1], np.zeros(30)])
-    coefficients, root = solve([(wide[:10], y[:10]), (wide[10:], y[10:])])
+    coefficients, root = solve(wide, y)
     assert root.shape[1] == 3
     assert wide @ coefficients == pytest.approx(x @ np.linalg.lstsq(x, y)[0])
 
@@ -229,3 +229,25 @@ def test_what_cannot_be_estimated_is_refused_with_its_reason():
         with pytest.raises(NotEstimableError) as caught:
             doubly_robust(y, treatment, arms, z, levels)
         assert caught.value.reason == reason
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+@pytest.mark.parametrize("arms", [0, 3])
+def test_wide_categories_give_the_same_as_codes_as_when_spread(monkeypatch, arms, clustered):
+    y, x, z, levels = curved(arms=arms)
+    rng = np.random.default_rng(1)
+    wide = rng.integers(0, [15, 20], (len(y), 2))
+    wide[0, 1] = 20  # a level with one row, which its own term fits exactly
+    arguments = y + np.sin(wide).sum(axis=1), x, arms, np.hstack([z, wide]), [*levels, 15, 21]
+    design = {
+        "weights": rng.integers(0, 4, len(y)),
+        "clusters": np.arange(len(y)) // 5 if clustered else None,
+    }
+    monkeypatch.setattr(augmented, "BLOCK_ROWS", 700)
+    coded = doubly_robust(*arguments, **design)
+    monkeypatch.setattr(blocks, "FEW_LEVELS", 100)
+    spread = doubly_robust(*arguments, **design)
+    assert {term[0].column for term in coded.terms if term[0].shape == "equals"} >= {6, 7}
+    assert coded.estimates == pytest.approx(spread.estimates)
+    assert coded.influence == pytest.approx(spread.influence, abs=1e-8)
+    assert not arms or coded.baseline.influence == pytest.approx(spread.baseline.influence, abs=1e-8)

@@ -9,7 +9,7 @@ def test_leverages_are_the_hat_matrixs_diagonal_also_beside_copies(order, monkey
     monkeypatch.setattr("snapviz.stats.least_squares.CHUNK_ROWS", 7)
     x = np.random.default_rng(0).normal(size=(30, 5)) @ np.triu(np.ones((5, 5)))
     design = np.array(np.column_stack([np.zeros(30), x[:, 0] - x[:, 1], x]), order=order)
-    found = leverages(design, solve([(design, x)]).root)
+    found = leverages(design, solve(design, x).root)
     assert found == pytest.approx((x @ np.linalg.pinv(x)).diagonal())
     assert (design[:, 2:] == x).all()
 

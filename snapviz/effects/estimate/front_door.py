@@ -69,7 +69,7 @@ def _leg(
     centred = causes - rows.weights @ causes / rows.count
     design, effects = rows.left(np.hstack([modifiers, products(centred, modifiers)])), rows.left(effects)
     is_product = np.r_[np.zeros(width), np.tile(np.arange(width) > 0, causes.shape[1])]
-    coefficients, root = solve([(design, effects)], NUDGE * is_product * (design**2).mean(axis=0))
+    coefficients, root = solve(design, effects, NUDGE * is_product * (design**2).mean(axis=0))
     slopes = np.einsum("iq,cqe->ice", modifiers, coefficients[width:].reshape(causes.shape[1], width, -1))
     levers = (design @ root @ root[width:].T).reshape(rows.count, -1, width)
     return slopes, (levers, effects - design @ coefficients)
@@ -88,7 +88,7 @@ def _cells(rows: Partial, names: Iterable[str], most: int, fewest: int = 1) -> n
 
 def _check_legs(estimand: FrontDoor, x: np.ndarray, m: np.ndarray) -> None:
     treatment, names = estimand.treatments[0], listed(sorted(estimand.mediators), quote=True)
-    own, theirs, both = (solve([(part, x)]).root.shape[1] for part in (x, m, np.hstack([x, m])))
+    own, theirs, both = (solve(part, x).root.shape[1] for part in (x, m, np.hstack([x, m])))
     if own < x.shape[1] or both < own + theirs:
         raise SnapvizError(
             f"The front door needs '{treatment}' and {names} each to vary on its own, and in these rows one "

@@ -49,12 +49,12 @@ def two_stage(table: Table, estimand: Instrumented, learner: Learner) -> Instrum
     rows = _rows(table, estimand, learner)
     x, y = rows.left(rows.block(treatment)), rows.left(outcome_block(table, outcome)[rows.used])
     z = rows.left(np.hstack(list(map(rows.block, names))))
-    z = z @ solve([(z, x)]).root  # orthonormal
+    z = z @ solve(z, x).root  # orthonormal
     (levels, count), spare = (x.shape[1], z.shape[1]), rows.spare(z.shape[1])
     _check_enough(estimand, rows, x, count)
 
     moved = z @ (z.T @ x)
-    slopes, root = solve([(moved, y)])
+    slopes, root = solve(moved, y)
     if root.shape[1] < levels or ((moved**2).sum(axis=0) <= ROUNDING * (x**2).sum(axis=0)).any():
         raise SnapvizError(
             f"'{treatment}' does not move with {listed(names, quote=True)} at all. Choose another instrument."
@@ -103,7 +103,7 @@ def _rows(table: Table, estimand: Instrumented, learner: Learner) -> Partial:
 
     def predicts(term: Term) -> bool:
         columns = lines.left(lines.shaped(term))
-        basis = columns @ solve([(columns, z)]).root
+        basis = columns @ solve(columns, z).root
         shares = ((basis.T @ z) ** 2).sum(axis=0) / (z**2).sum(axis=0).clip(np.finfo(float).tiny)
         return bool(chdtrc(basis.shape[1], lines.spare(0) * shares.max()) < SHAPE_LEVEL / z.shape[1])
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snapviz.stats.doubly_robust.blocks import Block, Categories
 from snapviz.stats.doubly_robust.learning import NotEstimableError
 from snapviz.stats.doubly_robust.selection import Selector
 from snapviz.stats.doubly_robust.terms import Product
-from snapviz.stats.least_squares import ROUNDING, leverages, solve, summed, sums_by
+from snapviz.stats.least_squares import ROUNDING, solve_sums, summed
 
 # The regression takes so many rows at a time, so that its design is never held whole.
 BLOCK_ROWS = 20_000
@@ -45,11 +46,13 @@ class Regression:
         self, selector: Selector, terms: list[Product], weights: np.ndarray, clusters: np.ndarray | None
     ) -> None:
         self._selector, self._dictionary = selector, selector.dictionary
-        self._terms, self._roots = [(), *self._dictionary.doses, *terms], np.sqrt(weights)[:, None]
+        self._categories, self._roots = Categories(self._dictionary, terms), np.sqrt(weights)[:, None]
+        coded = set(self._categories.terms)
+        self._terms = [(), *self._dictionary.doses, *(term for term in terms if term not in coded)]
         self._clusters, self._blocks = clusters, in_blocks(weights > 0)
         self._whole = selector.design(self._terms, slice(None)) if len(weights) <= BLOCK_ROWS else None
         plain = [term == self._dictionary.without_treatment(term) for term in self._terms]
-        self._plain = np.array(plain + [True] * selector.components.shape[1])
+        self._plain = np.array(plain + [True] * (selector.components.shape[1] + len(coded)))
         self._penalties = NUDGE * ~self._plain
         self._penalties[: 1 + len(self._dictionary.doses)] = 0
 
@@ -58,8 +61,11 @@ class Regression:
         roots, width, doses = self._roots, outcomes.shape[1], len(self._dictionary.doses)
         means = outcomes.mean(axis=0)
         targets = np.hstack([(outcomes - means) * roots, contrasts / np.where(roots, roots, 1)])
-        blocks = ((design, targets[rows]) for rows, design in self._weighted())
-        coefficients, root = solve(blocks, self._penalties)
+        squares, products = np.zeros((len(self._plain),) * 2), np.zeros((len(self._plain), targets.shape[1]))
+        for rows, design in self._weighted():
+            squares += design.squares()
+            products += design.products(targets[rows])
+        coefficients, root = solve_sums(squares, products, self._penalties)
         averages = [self._effect(dose, coefficients[:, :width], target) for dose in self._dictionary.doses]
         if contrasts.shape[1] > doses:
             averages.append(self._untreated(coefficients[:, :width], target))
@@ -90,13 +96,12 @@ class Regression:
             exposure=np.sqrt(np.outer(spreads, (residuals**2).sum(axis=0))),
         )
 
-    def _design(self, rows: np.ndarray | slice) -> np.ndarray:
-        return self._selector.design(self._terms, rows) if self._whole is None else self._whole
+    def _design(self, rows: np.ndarray | slice, roots: np.ndarray) -> Block:
+        dense = self._selector.design(self._terms, rows) if self._whole is None else self._whole
+        return Block(dense, self._categories, rows, roots)
 
-    def _weighted(self) -> Iterator[tuple[np.ndarray | slice, np.ndarray]]:
-        for rows in self._blocks:
-            design, roots = self._design(rows), self._roots[rows]
-            yield rows, design if (roots == 1).all() else design * roots
+    def _weighted(self) -> Iterator[tuple[np.ndarray | slice, Block]]:
+        return ((rows, self._design(rows, self._roots[rows, 0])) for rows in self._blocks)
 
     def _effect(self, dose: Product, coefficients: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, ...]:
         """Return the goal, which is how much a dose moves each term on average, and each row's effect."""
@@ -111,9 +116,9 @@ class Regression:
         """Return the goal, which is each term's mean under the first level, and each row's outcome then."""
         goal, outcomes = np.zeros(len(coefficients)), np.zeros((len(target), coefficients.shape[1]))
         for rows in in_blocks(target > 0):
-            design = self._design(rows)
-            goal += target[rows] @ design * self._plain
-            outcomes[rows] = design @ (coefficients * self._plain[:, None])
+            design = self._design(rows, np.ones_like(target[rows]))
+            goal += design.products(target[rows, None])[:, 0] * self._plain
+            outcomes[rows] = design.times(coefficients * self._plain[:, None])
         return goal, outcomes
 
     def _left(
@@ -127,13 +132,13 @@ class Regression:
         levers, reached, hats = left[:, width:], np.zeros((len(root), count)), np.zeros(len(left))
         pooled = np.zeros((count, 0 if clusters is None else clusters.max() + 1, root.shape[1]))
         for rows, design in self._weighted():
-            left[rows] = targets[rows] - (coefficients.T @ design.T).T
-            reached += design.T @ levers[rows]
+            left[rows] = targets[rows] - design.times(coefficients)
+            reached += design.products(levers[rows])
             if clusters is None:
-                hats[rows] = leverages(design, root)
+                hats[rows] = design.leverages(root)
             else:
                 for sums, lever in zip(pooled, levers[rows].T, strict=True):
-                    sums += sums_by(clusters[rows], design * lever[:, None], len(sums)) @ root
+                    sums += design.sums_by(clusters[rows], lever, len(sums)) @ root
         if clusters is None:
             return left, reached, hats[:, None]
         shares = summed(levers**2, clusters) + np.finfo(float).tiny

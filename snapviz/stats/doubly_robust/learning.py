@@ -127,5 +127,5 @@ def _hidden(observed: np.ndarray, causes: list[Model], responses: list[Model]) -
     seen = np.ones(len(observed))
     for column in np.flatnonzero(~observed.all(axis=0)).tolist():
         for models in (causes, responses):
-            seen[~observed[:, column]] *= 1 - max(model.share_explained(column) for model in models)
+            seen *= 1 - ~observed[:, column] * max(model.share_explained(column) for model in models)
     return 1 - seen

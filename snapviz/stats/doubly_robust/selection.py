@@ -51,7 +51,7 @@ class Model:
         if not own:
             return 0.0
         root, coefficients = self.solution.root[own], self.solution.coefficients[own]
-        explained = np.sum((solve([(root.T, root[0])]).root.T @ coefficients) ** 2)
+        explained = np.sum((solve(root.T, root[0]).root.T @ coefficients) ** 2)
         return float(explained / (explained + self.noise + np.finfo(float).tiny))
 
 

@@ -58,7 +58,7 @@ class Surface:
         self._design = design = np.hstack([self._base, doses])
         self._penalties = np.zeros(design.shape[1])
         self._penalties[len(self._penalties) - self._modifiers.shape[1] :] = NUDGE
-        self._coefficients, self._root = solve([(design * roots, sample.outcomes * roots)], self._penalties)
+        self._coefficients, self._root = solve(design * roots, sample.outcomes * roots, self._penalties)
         self.spare = self.rows - self._root.shape[1]
         if self.spare < 1:
             raise NotEstimableError("rows", "Too few rows are left to tell an effect from noise.")
@@ -106,7 +106,7 @@ class Surface:
 
     def _add_prediction(self, roots: np.ndarray) -> None:
         x = standardised(self.sample.treatment[:, None])
-        index = self._base @ solve([(self._base * roots, x * roots)]).coefficients
+        index = self._base @ solve(self._base * roots, x * roots).coefficients
         if index.var() > ROUNDING and self._base.shape[1] + 2 * BENDS < (1 + ROOM) / 2 * self.rows:
             index, pieces = standardised(index), int(np.clip(self.rows // ROWS_A_PIECE, 2, BENDS))
             hinges = np.maximum(index - np.quantile(index, np.arange(1, pieces) / pieces), 0)
@@ -142,11 +142,11 @@ class Surface:
         others = np.hstack([self._base, standardised(x[:, None]) * self._modifiers]) * roots
         parts = [self.sample.outcomes, *(self._spline(x, knots) for knots in choices)]
         left = self.sample.within(np.hstack(parts), self.weights) * roots
-        left -= others @ solve([(others, left)]).coefficients
+        left -= others @ solve(others, left).coefficients
         outcomes, *splines = np.split(left, np.cumsum([part.shape[1] for part in parts[:-1]]), axis=1)
 
         def criterion(spline: np.ndarray) -> float:
-            coefficients, root = solve([(spline, outcomes)])
+            coefficients, root = solve(spline, outcomes)
             noise = np.sum((outcomes - spline @ coefficients) ** 2) + ROUNDING * np.sum(outcomes**2) + 1e-300
             return (self.rows - others.shape[1]) * np.log(noise) + 2 * root.shape[1]
 
