@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from snapviz.data.prepare import prepare
+from snapviz.data.prepare import draws, prepare
 from snapviz.data.simulate import linear_model, random_dag, random_model
 from snapviz.errors import SnapvizError
 
@@ -103,3 +103,21 @@ def test_dropping_rows_drops_the_levels_and_columns_that_they_alone_had():
     frame.loc[0, "v1"] = np.nan
     table = prepare(frame)
     assert (table.levels[0], set(table.values[:, 0]), list(table.set_aside)) == (("b", "c"), {0, 1}, ["flag"])
+
+
+def test_a_rows_draws_have_the_conditional_mean_and_covariance():
+    """Rows with different gaps are drawn together. The textbook's formula goes by the covariance."""
+    rng = np.random.default_rng(0)
+    root = rng.normal(size=(5, 5)) + 2 * np.eye(5)
+    covariance, means, row = root @ root.T / 5, rng.normal(size=5), rng.normal(size=5)
+    patterns = np.array([[0, 0, 0, 0, 0], [0, 1, 0, 0, 0], [1, 0, 1, 1, 0], [1, 1, 1, 1, 1]], bool)
+    scores = np.tile(row, (4 * 20_250, 1))
+    draws._draw(scores, np.tile(patterns, (20_250, 1)), means, np.linalg.inv(covariance), rng)
+    for place, gaps in enumerate(patterns):
+        own, across = scores[place::4], covariance[np.ix_(~gaps, gaps)]
+        slopes = np.linalg.solve(covariance[np.ix_(~gaps, ~gaps)], across)
+        errors = own[:, gaps] - means[gaps] - (row - means)[~gaps] @ slopes
+        assert (own[:, ~gaps] == row[~gaps]).all()
+        assert errors.mean(axis=0) == pytest.approx(0, abs=0.05)
+        left = covariance[np.ix_(gaps, gaps)] - across.T @ slopes
+        assert errors.T @ errors / len(errors) == pytest.approx(left, abs=0.1)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from snapviz.data.prepare.indicators import neighbourhoods
 from snapviz.data.prepare.scores import Scores
@@ -22,7 +23,7 @@ MAX_JOINT_COLUMNS = 300
 LOCAL_ROUNDS = 5
 # A long table's model is first fitted to a tenth of its rows, and no fewer than this.
 PILOT_ROWS = 10_000
-CELLS_AT_ONCE = 200_000
+ROWS_AT_ONCE, CELLS_AT_ONCE = 1000, 1_000_000
 # So many gaps at a time look for their match among so many rows, drawn afresh.
 GAPS_AT_ONCE, DONORS = 256, 512
 
@@ -100,18 +101,40 @@ def _draw(
     scores: np.ndarray, gaps: np.ndarray, means: np.ndarray, precision: np.ndarray, rng: np.random.Generator
 ) -> None:
     """Redraw all the gaps of each row together, given the rest of the row."""
-    counts = gaps.sum(axis=1)
-    for count in np.unique(counts[counts > 0]):
-        alike = np.flatnonzero(counts == count)
-        step = 1 + CELLS_AT_ONCE // (count**2 + len(means))
-        for rows in np.split(alike, range(step, len(alike), step)):
-            part, own = scores[rows], gaps[rows]
-            places = np.nonzero(own)[1].reshape(len(rows), count)
-            block = precision.take(places[:, :, None] * len(means) + places[:, None, :])
-            pull = ((part - means) @ precision)[own].reshape(len(rows), count, 1)
-            noise = np.linalg.cholesky(block) @ rng.normal(size=pull.shape)
-            part[own] += np.linalg.solve(block, noise - pull).ravel()
-            scores[rows] = part
+    counts, width = np.count_nonzero(gaps, axis=1), len(means)
+    # Rows go together with those that lack about as much, and are padded with gaps that depend on nothing.
+    left = np.argsort(counts, kind="stable")[np.sum(counts == 0) :]
+    padded = block_diag(precision, np.eye(width))
+    while len(left):
+        step = 1 + CELLS_AT_ONCE // (counts[left[:ROWS_AT_ONCE][-1]] ** 2)
+        rows, left = np.split(left, [min(step, ROWS_AT_ONCE)])
+        part, cells, most = scores[rows], np.flatnonzero(gaps[rows]), counts[rows[-1]]
+        real = np.arange(most) < counts[rows, None]
+        places, (pulls, noise) = np.tile(width + np.arange(most), (len(rows), 1)), np.zeros((2, *real.shape))
+        places[real], pulls[real] = cells % width, ((part - means) @ precision).take(cells)
+        noise[real] = rng.normal(size=len(cells))
+        moves = _moves(padded, places.T.copy(), pulls.T.copy(), noise.T.copy())
+        part.reshape(-1, copy=False)[cells] += moves.T[real]
+        scores[rows] = part
+
+
+def _moves(precision: np.ndarray, places: np.ndarray, pulls: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Return L⁻ᵀ (noise - L⁻¹ pulls), where L Lᵀ is the precision among one row's `places`.
+
+    All are gaps × rows. Each step of Cholesky's method is taken for every row at once, since LAPACK spends
+    far longer on starting so small a problem than on solving it.
+    """
+    count, starts = len(places), places * len(precision)
+    lower = np.empty((count + 1, *places.shape))  # with the pulls as a last row, which becomes L⁻¹ pulls
+    for j in range(count):
+        column = np.vstack([precision.take(starts[j] + places[j:]), pulls[j]])
+        column -= np.einsum("ikr,kr->ir", lower[j:, :j], lower[j, :j])
+        lower[j:, j] = column / np.sqrt(column[0])
+    moves = noise - lower[count]
+    for j in reversed(range(count)):
+        moves[j] /= lower[j, j]
+        moves[:j] -= lower[j, :j] * moves[j]
+    return moves
 
 
 def _fill_locally(scores: np.ndarray, gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
