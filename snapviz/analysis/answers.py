@@ -17,7 +17,7 @@ from snapviz.effects.estimate.additions import Additions
 from snapviz.effects.estimate.adjustment import adjusted, partial_residuals
 from snapviz.effects.estimate.estimator import INSTRUMENT, Estimator
 from snapviz.effects.identify.estimands import SAFE_SET, Adjustment, Instrumented, NoEffect
-from snapviz.effects.identify.query import Query
+from snapviz.effects.identify.query import Query, sound_part
 from snapviz.effects.instruments import instrument_rows
 from snapviz.effects.intact import intact
 from snapviz.effects.methods import effect_rows, single_rows
@@ -149,9 +149,8 @@ class _Audited:
             return single_rows(table, "no_path", Estimator(table).answer(NoEffect(xs, y, "knowledge")))
         if method == "auto" and len(xs) == 1 and any(known.earlier(xs[0], y) for known in self.timings):
             return self._in_known_order(xs[0], y)
-        rows = effect_rows(table, self.graph, xs, y, method, learner)
-        if method == "auto" and len(xs) == 1 and rows[0].status == "identified":
-            rows = self._unless_refused(rows)
+        rows = self._if_refused(xs[0], y) if method == "auto" and len(xs) == 1 else []
+        rows = rows or effect_rows(table, self.graph, xs, y, method, learner)
         # Adjustment is as noisy for a rival's faint path as for a strong one. G-regression is not.
         other = "optimal" if method == "auto" and self.plain else method
         precise = "g-regression" if other == "optimal" and self.linear else other
@@ -225,9 +224,12 @@ class _Audited:
         information = table.rows * (partial_residuals(table, x, y, fewer)[0] ** 2).mean(axis=0)
         return bool((NARROWER**2 * found.spreads * information > 1).any())
 
-    def _unless_refused(self, rows: list[EffectRow]) -> list[EffectRow]:
-        """The optimal set rests on edges being exactly absent. If not, take every safe column."""
-        x, y, used = rows[0].treatment, rows[0].outcome, frozenset(rows[0].adjustment_set or ())
+    def _if_refused(self, x: str, y: str) -> list[EffectRow]:
+        """The optimal set rests on edges being exactly absent. If not, give the rows by every safe column."""
+        sound = sound_part(self.graph, (x,), y)
+        if sound is None or (query := Query(sound, x, y)).status != "identified":
+            return []
+        used = query.optimal_set or frozenset()
         placed, additions = (
             place_columns(self.searched, self.trace, self.timings, x, y),
             Additions(intact(self.searched, self.graph, [x], y), x, y, used),
@@ -237,7 +239,7 @@ class _Audited:
         if additions.has_room(more) and additions.matter(more):
             with suppress(SnapvizError):
                 return self._adjusting(x, y, used | more, SAFE_SET)
-        return rows
+        return []
 
     def _with_edge(
         self, rows: list[EffectRow], xs: tuple[str, ...], y: str, learner: Learner
