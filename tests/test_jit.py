@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from numba import float64
 
 from snapviz.errors import Cancelled
 from snapviz.jit import cache, kernels
+from snapviz.jit.code import Bound
 from snapviz.jit.compilers import STAGE
 from snapviz.jit.kernels import jitable, kernel, running
 from snapviz.progress import Progress
@@ -38,6 +40,33 @@ def sum_of_squares(values):
 @kernel
 def not_for_numba(values):
     return len(Path(values))
+
+
+class Row(NamedTuple):
+    values: np.ndarray
+
+
+class Scaled(NamedTuple):
+    factor: float
+    row: Row
+
+
+def entry(row, place):
+    if place >= len(row.values):
+        raise IndexError("past the end")
+    return row.values[place]
+
+
+def scaled_entry(scaled, place):
+    return scaled.factor * scaled.row.values[place:][0]
+
+
+@kernel
+def total_of(function, count):
+    total = 0.0
+    for place in range(count):
+        total += function(place)
+    return total
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +138,19 @@ def test_slow_small_work_is_compiled_first_with_what_is_to_come_and_quick_work_l
         with pytest.raises(Cancelled, match="Compiling"), running(None, Progress(cancel=cancel)):
             [sum_of_squares(slow), sum_of_squares(slow)]  # the second would wait
     assert list(dict.fromkeys(orders)) == [("uint16", True), ("uint32", True), ("uint8", False)]
+
+
+def test_a_kernel_is_compiled_once_for_all_bound_functions_and_passes_on_their_errors():
+    row = Bound(entry, Row(np.arange(4.0)), "float64(int64)")
+    scaled = Bound(scaled_entry, Scaled(2.0, Row(np.arange(4, dtype=np.int32))), "float64(int64)")
+    assert [total_of(row, 4), total_of(scaled, 4), total_of(scaled, 3), row(2)] == [6, 12, 6, 2]
+    assert len(total_of._code.call.signatures) == 1
+    with pytest.raises(IndexError, match="past the end"):
+        total_of(row, 5)
+
+
+def test_a_kernel_runs_as_python_when_it_is_handed_python():
+    assert total_of(lambda place: Path("a" * (place + 1)).name.count("a"), 4) == 10
 
 
 def test_what_numba_refuses_is_reported():

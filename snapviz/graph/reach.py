@@ -88,7 +88,7 @@ def reach(arcs: Arcs, rule: Rule, sources: Any, roles: Any, goal: int) -> tuple[
     Return the nodes visited, nearest first, and for each visit the one before it (-1 at a source).
     A node is visited once for each way of arriving. `roles` holds FREE, GIVEN or CLOSED for each node.
     """
-    start, head, kind = arcs
+    start, head, kind = arcs.start, arcs.head, arcs.kind
     size = len(start) - 1
     nodes = np.empty(len(sources) + len(head), np.int64)
     before = np.empty(len(nodes), np.int64)

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from snapviz.errors import SnapvizError, unknown_name
+from snapviz.jit.code import Bound
 from snapviz.progress import SILENT, Progress
 
 MARGINAL_STAGE = "Order 0"
+# Of x, y and the given columns, and exactly symmetric in x and y. It is NaN if there is too little to test.
+PValue = Callable[[int, int, np.ndarray], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class IndependenceTest(ABC):
     name: str
     names: tuple[str, ...]
     state: Any  # the NamedTuple that holds what `p_value` needs
-    p_value: Callable[..., float]  # of the state, x, y and the given columns, as kernels call it
+    p_value: Callable[..., float]  # a `PValue`, with the state as its first argument
     cost: float  # of one test within a search, roughly, in Fisher-z tests (of about a microsecond)
 
     _marginal: np.ndarray | None = None
@@ -48,9 +51,13 @@ class IndependenceTest(ABC):
             self._marginal = matrix
         return self._marginal
 
+    def for_search(self) -> PValue:
+        """Return the test as kernels call it. What it remembers lasts as long as it does."""
+        return Bound(self.p_value, self.state, "float64(int64, int64, int64[::1])")
+
     def p(self, x: str, y: str, given: Iterable[str] = ()) -> float:
         """Return the p-value for "x is independent of y given these", or NaN if it cannot be tested."""
-        return float(self.p_value(self.state, *self._indices(x, y, given)))
+        return float(self.for_search()(*self._indices(x, y, given)))
 
     def outcome(self, x: str, y: str, given: Iterable[str] = ()) -> Outcome:
         """Return the p-value with its statistic and evidence. Strata go by the given columns, sorted."""

@@ -1,24 +1,19 @@
-"""One way to ask "is x independent of y, given these?", from Python or from inside a kernel."""
+"""Choosing the test of "is x independent of y, given these?" by name or by the kinds of column."""
 
 from collections.abc import Callable
 from threading import Lock
-from typing import Any
 from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from snapviz.data.table import Table
 from snapviz.data.unset import undisturbed
 from snapviz.errors import SnapvizError, unknown_name
 from snapviz.graph.mixed import Graph
-from snapviz.graph.reach import Arcs
 from snapviz.independence.base import IndependenceTest
-from snapviz.independence.categorical import Categorical, CategoricalState, categorical_p
-from snapviz.independence.fisher_z import FisherZ, FisherZState, fisher_z_p
-from snapviz.independence.kernel import Kernel, KernelState, kernel_p
-from snapviz.independence.mixed import Mixed, MixedState, mixed_p
-from snapviz.independence.oracle import Oracle, oracle_p
-from snapviz.jit.kernels import by_type
+from snapviz.independence.categorical import Categorical
+from snapviz.independence.fisher_z import FisherZ
+from snapviz.independence.kernel import Kernel
+from snapviz.independence.mixed import Mixed
+from snapviz.independence.oracle import Oracle
 
 TESTS = {
     "auto": "Chosen by the kinds of column",
@@ -41,20 +36,6 @@ _MAKERS: dict[str, Callable[[Table, int], IndependenceTest]] = {
 # A test holds its table's arrays but never the table, so an entry goes when its table does.
 _made: WeakKeyDictionary[Table, dict[str, tuple[int, IndependenceTest]]] = WeakKeyDictionary()
 _looking_up = Lock()
-
-
-@by_type(
-    {
-        FisherZState: fisher_z_p,
-        CategoricalState: categorical_p,
-        MixedState: mixed_p,
-        KernelState: kernel_p,
-        Arcs: oracle_p,
-    }
-)
-def p_value(state: Any, x: int, y: int, given: np.ndarray) -> float:
-    """Return the p-value, or NaN if there is too little to test. It is exactly symmetric in x and y."""
-    raise NotImplementedError
 
 
 def tests_for(table: Table) -> tuple[str, ...]:

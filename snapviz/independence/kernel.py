@@ -5,18 +5,15 @@ columns, and ask whether what is left covaries. Its time grows in step with the 
 """
 
 import math
-import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from snapviz.data.table import Table
-from snapviz.independence.base import MARGINAL_STAGE, IndependenceTest, Outcome
-from snapviz.jit.kernels import in_python, jitable
+from snapviz.independence.base import MARGINAL_STAGE, IndependenceTest, Outcome, PValue
 from snapviz.progress import Progress
 from snapviz.stats.features import standardised
 from snapviz.stats.least_squares import LeastSquares
@@ -36,7 +33,6 @@ class KernelState(NamedTuple):
     values: np.ndarray  # columns × rows
     levels: np.ndarray  # 0 for a continuous column
     seed: int
-    ticket: np.ndarray  # its key in `_memories`, since kernels can pass on only numbers and arrays
 
 
 class _Memory:
@@ -55,40 +51,37 @@ class _Memory:
         return found
 
 
-_memories: dict[int, tuple[_Memory, _Memory]] = {}  # of bases and of sides; they go with their ticket
-_serials = count()
+class _Tests:
+    """The tests of one search. Each is milliseconds of matrix products, so nothing here is compiled."""
 
+    def __init__(self, state: KernelState) -> None:
+        self._state, self._bases, self._sides = state, _Memory(KEPT_BYTES), _Memory(KEPT_BYTES // 4)
 
-@in_python  # one test takes milliseconds of matrix products, so NumPy runs it even from within a kernel
-def _p_by_numpy(state: KernelState, x: int, y: int, given: np.ndarray) -> float:
-    return _test(state, x, y, given).p
+    def __call__(self, x: int, y: int, given: np.ndarray) -> float:
+        return self.outcome(x, y, given).p
 
+    def basis(self, given: np.ndarray) -> np.ndarray:
+        return self._bases.recall(tuple(given), lambda: _basis(self._state, given))
 
-@jitable
-def kernel_p(state: KernelState, x: int, y: int, given: np.ndarray) -> float:
-    return _p_by_numpy(state, x, y, given)
+    def outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
+        rows = self._state.values.shape[1]
+        if rows < FEWEST_ROWS * (1 + len(given)):
+            return Outcome(math.nan)
+        fx, fy = (self._sides.recall((v, *given), partial(self._side, v, given)) for v in sorted((x, y)))
+        spare = rows - len(self.basis(given))
+        if spare < rows / 2 or min(np.vdot(fx, fx), np.vdot(fy, fy)) < 1e-8 * fx.size:
+            return Outcome(math.nan)
+        statistic = spare * float(np.square(fx @ fy.T / rows).sum())
+        if len(given):
+            powers = _trace_powers((fx[:, None] * fy).reshape(-1, rows))
+        else:
+            powers = _trace_powers(fx) * _trace_powers(fy)
+        return Outcome(float(_tail(statistic, powers)), statistic, "RCoT")
 
-
-def _test(state: KernelState, x: int, y: int, given: np.ndarray) -> Outcome:
-    rows, (bases, sides) = state.values.shape[1], _memories[state.ticket[0]]
-    if rows < FEWEST_ROWS * (1 + len(given)):
-        return Outcome(math.nan)
-    basis = bases.recall(tuple(given), lambda: _basis(state, given))
-
-    def side(column: int) -> np.ndarray:
+    def _side(self, column: int, given: np.ndarray) -> np.ndarray:
         # A shift by any function of the given columns keeps independence as it is, and leaves less to fit.
+        state, basis = self._state, self.basis(given)
         return _unexplained(_features(state, column, _unexplained(state.values[column], basis)), basis)
-
-    fx, fy = (sides.recall((column, *given), partial(side, column)) for column in sorted((x, y)))
-    spare = rows - len(basis)
-    if spare < rows / 2 or min(np.vdot(fx, fx), np.vdot(fy, fy)) < 1e-8 * fx.size:
-        return Outcome(math.nan)
-    statistic = spare * float(np.square(fx @ fy.T / rows).sum())
-    if len(given):
-        powers = _trace_powers((fx[:, None] * fy).reshape(-1, rows))
-    else:
-        powers = _trace_powers(fx) * _trace_powers(fy)
-    return Outcome(float(_tail(statistic, powers)), statistic, "RCoT")
 
 
 def _basis(state: KernelState, given: np.ndarray) -> np.ndarray:
@@ -168,21 +161,15 @@ def _tail(statistic: float | np.ndarray, powers: np.ndarray) -> np.ndarray:
 
 class Kernel(IndependenceTest):
     name = "kernel"
-    p_value = staticmethod(kernel_p)
 
     def __init__(self, table: Table, seed: int) -> None:
         self.names = table.names
         levels = np.array([len(names or ()) for names in table.levels], dtype=np.int64)
-        self._fixed = np.ascontiguousarray(table.values.T), levels, int(seed) % 2**63
+        self.state = KernelState(np.ascontiguousarray(table.values.T), levels, int(seed) % 2**63)
         self.cost = 300 + table.rows / 2
 
-    @property
-    def state(self) -> KernelState:
-        """Each has a memory of its own, which so lasts no longer than the search that holds it."""
-        ticket = np.array([serial := next(_serials)])
-        _memories[serial] = _Memory(KEPT_BYTES), _Memory(KEPT_BYTES // 4)
-        weakref.finalize(ticket, _memories.pop, serial)
-        return KernelState(*self._fixed, ticket)
+    def for_search(self) -> PValue:
+        return _Tests(self.state)
 
     def _all_pairs(self, progress: Progress) -> np.ndarray:
         """Given nothing, the null's weights are products of each column's own eigenvalues."""
@@ -209,8 +196,8 @@ class Kernel(IndependenceTest):
         return out + out.T
 
     def _outcome(self, x: int, y: int, given: np.ndarray) -> Outcome:
-        state = self.state
-        if math.isnan((outcome := _test(state, x, y, given)).p):
+        tests = _Tests(self.state)
+        if math.isnan((outcome := tests.outcome(x, y, given)).p):
             return outcome
-        left = _unexplained(state.values[[x, y]], _basis(state, given))
+        left = _unexplained(self.state.values[[x, y]], tests.basis(given))
         return replace(outcome, residuals=(left[0], left[1]))

@@ -29,6 +29,7 @@ class Variant(NamedTuple):
     module: str
     name: str
     types: tuple[Any, ...]
+    signature: str = ""  # if it is no kernel, but a function that is `Bound` for one
 
     def read(self) -> bytes | None:
         with suppress(OSError, zlib.error):  # whose checksum tells a damaged file

@@ -17,6 +17,7 @@ import numba
 from numba.core import codegen, serialize
 
 from snapviz.jit.cache import Variant
+from snapviz.jit.pointers import pointing
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -44,9 +45,10 @@ class _Library(codegen.JITCodeLibrary):
 
 
 def compile_variant(variant: Variant) -> bytes:
-    function = getattr(import_module(variant.module), variant.name).plain
-    options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher = numba.njit(**options)(function)
+    named = getattr(import_module(variant.module), variant.name)
+    options: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
+    function = pointing(named, variant.signature) if variant.signature else named.plain
+    dispatcher = numba.njit(function, **options)
     dispatcher.compile(variant.types)
     return serialize.dumps(dispatcher.overloads[variant.types]._reduce())
 

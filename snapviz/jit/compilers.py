@@ -1,7 +1,6 @@
 """Have kernels compiled by other processes, which use every core and leave this one free to answer Cancel.
 
-Each package's kernels go to one process, since they share their helpers. It outlives a short command, and
-finishes its orders for the cache.
+A process outlives a short command, and finishes its orders for the cache.
 """
 
 import logging
@@ -19,12 +18,13 @@ from snapviz.jit.cache import Variant
 
 STAGE = "Compiling for a new kind of work (up to 30 s)"
 IDLE_SECONDS = 15
+LANES = min(os.cpu_count() or 1, 4)  # processes for urgent orders, numbered from 1; the others go to lane 0
 
 _lock = Lock()
 _finished: dict[Variant, bytes] = {}
 # Keys hold this process's id, since a forked child has none of the threads that would serve it.
 _orders: dict[tuple[int, Variant, bool], Future[None]] = {}
-_compilers: dict[tuple[int, str, bool], "_Compiler"] = {}
+_compilers: dict[tuple[int, int], "_Compiler"] = {}
 
 
 def compiled(variant: Variant) -> bytes | None:
@@ -33,20 +33,25 @@ def compiled(variant: Variant) -> bytes | None:
 
 def order(variant: Variant, urgent: bool) -> Future[None]:
     """What nobody waits for is compiled at low priority."""
-    key, lane = (os.getpid(), variant, urgent), (os.getpid(), variant.module.rpartition(".")[0], urgent)
+    key, lanes = (os.getpid(), variant, urgent), range(1, LANES + 1) if urgent else [0]
     with _lock:
-        ordered = _orders.get(key)
+        ordered = _orders.get((os.getpid(), variant, True)) or _orders.get(key)
         if ordered is None or (urgent and ordered.done() and ordered.exception()):
             _announce()
+            lane = min(((os.getpid(), number) for number in lanes), key=_load)
             if lane not in _compilers:
                 _compilers[lane] = _Compiler(lane)
             ordered = _orders[key] = _compilers[lane].send(variant)
         return ordered
 
 
+def _load(lane: tuple[int, int]) -> int:
+    return sum(not ordered.done() for ordered in _compilers[lane].orders) if lane in _compilers else 0
+
+
 def share_done() -> float:
     with _lock:
-        return sum(ordered.done() for ordered in _orders.values()) / len(_orders)
+        return sum(ordered.done() for ordered in _orders.values()) / max(len(_orders), 1)
 
 
 @cache
@@ -55,11 +60,12 @@ def _announce() -> None:
 
 
 class _Compiler:
-    def __init__(self, lane: tuple[int, str, bool]) -> None:
+    def __init__(self, lane: tuple[int, int]) -> None:
         self._lane = lane
+        self.orders: list[Future[None]] = []
         self._waiting: SimpleQueue[tuple[Variant, Future[None]]] = SimpleQueue()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "snapviz.jit.compiler", "0" if lane[2] else "10"],
+            [sys.executable, "-P", "-m", "snapviz.jit.compiler", "0" if lane[1] else "10"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -70,6 +76,7 @@ class _Compiler:
 
     def send(self, variant: Variant) -> Future[None]:
         ordered: Future[None] = Future()
+        self.orders.append(ordered)
         self._waiting.put((variant, ordered))
         assert self._process.stdin
         with suppress(OSError):  # it has died, which `_collect` reports

@@ -4,6 +4,7 @@ Numba passes a tuple by value, seven words for each array in it. With dozens of 
 calls, that takes most of the running time, and compiling takes minutes rather than seconds.
 """
 
+from hashlib import sha256
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +22,8 @@ from numba.extending import (
 )
 
 T = TypeVar("T")
+# Options for a function that only compiled code calls.
+HELPER: Any = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def by_reference(fields: T) -> T:
@@ -28,27 +31,22 @@ def by_reference(fields: T) -> T:
     return fields
 
 
-class _Reference(types.Type):
+class Reference(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype, self.instance_class = dtype, dtype.instance_class
-        super().__init__(f"reference({dtype})")
-
-    @property
-    def key(self) -> Any:
-        return self.dtype
+        # Numba compares types by name, and writes it into every symbol, so it is kept short.
+        super().__init__(self.instance_class.__name__ + sha256(str(dtype).encode()).hexdigest()[:16])
 
 
-@register_model(_Reference)
+@register_model(Reference)
 class _Pointer(models.PrimitiveModel):
-    def __init__(self, manager: Any, reference: _Reference) -> None:
+    def __init__(self, manager: Any, reference: Reference) -> None:
         super().__init__(manager, reference, manager.lookup(reference.dtype).get_value_type().as_pointer())
 
 
 @intrinsic
 def _address(typing_context: Any, fields: Any) -> Any:
-    return _Reference(fields)(fields), lambda _, builder, __, args: cgutils.alloca_once_value(
-        builder, args[0]
-    )
+    return Reference(fields)(fields), lambda _, builder, __, args: cgutils.alloca_once_value(builder, args[0])
 
 
 @overload(by_reference, inline="always")  # inlined, so that the tuple lies in the kernel's own frame
@@ -61,15 +59,15 @@ def _compiled_by_reference(fields: Any) -> Any:
 
 @infer_getattr
 class _Attributes(AttributeTemplate):
-    key = _Reference
+    key = Reference
 
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:  # type: ignore[override]
+    def generic_resolve(self, reference: Reference, name: str) -> Any:  # type: ignore[override]
         field = reference.dtype[reference.dtype.fields.index(name)]
-        return _Reference(field) if isinstance(field, types.BaseNamedTuple) else field
+        return Reference(field) if isinstance(field, types.BaseNamedTuple) else field
 
 
-@lower_getattr_generic(_Reference)
-def _read(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
+@lower_getattr_generic(Reference)
+def _read(context: Any, builder: Any, reference: Reference, pointer: Any, name: str) -> Any:
     place = reference.dtype.fields.index(name)
     field, address = reference.dtype[place], cgutils.gep_inbounds(builder, pointer, 0, place)
     if isinstance(field, types.BaseNamedTuple):

@@ -4,38 +4,38 @@ Python calls a `@kernel`; a kernel calls `@jitable` and `@by_type` functions, ne
 Both ways of running give the same result, so small work need not wait for a first compilation.
 """
 
-import pickle
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cached_property, update_wrapper, wraps
+from functools import update_wrapper, wraps
+from itertools import chain
 from typing import Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
-import numba
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
 from numba.extending import overload, register_jitable
 
 from snapviz.jit.cache import Variant
+from snapviz.jit.code import Bound, Code, NotCompiled
 from snapviz.jit.compilers import STAGE, compiled, order, share_done
+from snapviz.jit.intrinsics import HELPER
 from snapviz.progress import SILENT, Progress
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Mode = Literal["compiled", "plain", "small"]
+Needs = tuple[Variant, ...]  # the code for one call: a kernel, and any function that it is handed
 
 PLAIN_SECONDS = 0.4  # of "small" work in a kernel, after which compiling is worth its cost
-MOST_PLAIN_SECONDS = 2.5  # and after which the core is better left to the compilers
-_plain_seconds: dict[Variant, float] = {}  # in this process, and of the processor, which others may share
+MOST_PLAIN_SECONDS = 2.5  # in all kernels, after which the core is better left to the compilers
+_plain_seconds: dict[Needs, float] = {}  # in this process, and of the processor, which others may share
 
 
 class _Running(NamedTuple):
     mode: Mode | None = None
     progress: Progress = SILENT
     rehearse: Callable[[], object] | None = None
-    rehearsed: dict[Variant, float] | None = None  # during a rehearsal, the time that each takes as Python
+    rehearsed: dict[Needs, float] | None = None  # during a rehearsal, the time that each takes as Python
 
 
 _running: ContextVar[_Running] = ContextVar("running", default=_Running())  # noqa: B039 (it is immutable)
@@ -60,14 +60,13 @@ def running(
     finally:
         _running.reset(token)
         if outer == _Running() and sum((spent := _plain_seconds.copy()).values()) > PLAIN_SECONDS:
-            for variant in spent:
-                if spent[variant] <= PLAIN_SECONDS:
-                    order(variant, urgent=False)
+            for variant in chain(*(needs for needs in spent if spent[needs] <= PLAIN_SECONDS)):
+                order(variant, urgent=False)
 
 
 def jitable(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a plain function that kernels may call."""
-    return register_jitable(error_model="numpy")(function)
+    return register_jitable(**HELPER)(function)
 
 
 def tight(function: Callable[P, R]) -> Callable[P, R]:
@@ -75,75 +74,85 @@ def tight(function: Callable[P, R]) -> Callable[P, R]:
 
     It then counts no references, which otherwise takes most of the time when it is handed many arrays.
     """
-    return register_jitable(error_model="numpy", _nrt=False)(function)
+    return register_jitable(**HELPER, _nrt=False)(function)
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """Like `tight`, for a function so small that the call would cost more than its body."""
-    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
-
-
-class _NotCompiled(Exception):
-    pass
+    return register_jitable(**HELPER, _nrt=False, forceinline=True)(function)
 
 
 class Kernel(Generic[P, R]):
-    """An entry point into compiled code. It releases the GIL, so that it never holds up other users."""
+    """An entry point into compiled code. It releases the GIL, so that it never holds up other users.
+
+    Its first argument may be a function. Unless that is `Bound`, the kernel runs as plain Python.
+    """
 
     def __init__(self, function: Callable[P, R]) -> None:
         update_wrapper(self, function)
-        self.plain = function
+        self.plain, self._code = function, Code(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        mode, progress, rehearse, rehearsed = _running.get()
-        if mode == "plain":
+        first, (mode, _, _, rehearsed) = args[0], _running.get()
+        bound = first if isinstance(first, Bound) else None
+        if mode == "plain" or (callable(first) and not bound):
             return self.plain(*args, **kwargs)
-        try:
-            return self._dispatcher(*args, **kwargs)
-        except _NotCompiled as missing:
-            (variant,) = missing.args
-        spent = _plain_seconds if rehearsed is None else rehearsed
-        if rehearsed is None and (mode != "small" or spent.get(variant, 0.0) > MOST_PLAIN_SECONDS):
-            progress.update(STAGE, 0.0)
-            ordered = _hurry(variant, rehearse)
-            while not wait([ordered], 0.1).done:
-                progress.update(STAGE, share_done())
-            ordered.result()
-            return self._dispatcher(*args, **kwargs)
-        start, before = time.thread_time(), spent.get(variant, 0.0)
-        result = self.plain(*args, **kwargs)
-        spent[variant] = before + time.thread_time() - start
-        if rehearsed is None and before <= PLAIN_SECONDS < spent[variant]:
-            _hurry(variant, rehearse)
+        with suppress(NotCompiled):
+            if bound:
+                bound.load()
+            return self._code.call(*args, **kwargs)
+        needs = (bound.variant(), self._code.variant(*args)) if bound else (self._code.variant(*args),)
+        if rehearsed is not None:
+            return _timed(lambda: self.plain(*args, **kwargs), needs, rehearsed)
+        was_slow = _plain_seconds.get(needs, 0.0) > PLAIN_SECONDS
+        if mode != "small" or (was_slow and _spent_meanwhile() > MOST_PLAIN_SECONDS):
+            _wait_for(needs)
+            return self(*args, **kwargs)
+        result = _timed(lambda: self.plain(*args, **kwargs), needs, _plain_seconds)
+        if not was_slow and _plain_seconds[needs] > PLAIN_SECONDS:
+            _hurry(needs)
         return result
 
-    @cached_property
-    def _dispatcher(self) -> Any:
-        dispatcher: Any = numba.njit(self.plain)
-        dispatcher._cache = self  # which it asks first, so that it never compiles in this process
-        return dispatcher
 
-    def load_overload(self, types: tuple[Any, ...], context: Any) -> Any:
-        variant = Variant(self.plain.__module__, self.plain.__name__, types)
-        if (code := compiled(variant)) is None:
-            raise _NotCompiled(variant)
-        rtsys.initialize(context)
-        return CompileResult._rebuild(context, *pickle.loads(code))
+def _timed(work: Callable[[], R], needs: Needs, seconds: dict[Needs, float]) -> R:
+    start, result = time.thread_time(), work()
+    seconds[needs] = seconds.get(needs, 0.0) + time.thread_time() - start
+    return result
 
 
-def _hurry(variant: Variant, rehearse: Callable[[], object] | None) -> Future[None]:
-    """Order it, and those that are still to come, the slowest as Python first."""
-    seconds: dict[Variant, float] = {}
-    if rehearse:
+def _missing(needs: Needs) -> list[Variant]:
+    return [variant for variant in needs if compiled(variant) is None]
+
+
+def _spent_meanwhile() -> float:
+    """On all that is still to be compiled."""
+    return sum(seconds for needs, seconds in _plain_seconds.copy().items() if _missing(needs))
+
+
+def _wait_for(needs: Needs) -> None:
+    progress = _running.get().progress
+    progress.update(STAGE, share_done())
+    ordered = _hurry(needs)
+    while wait(ordered, 0.1).not_done:
+        progress.update(STAGE, share_done())
+    for each in ordered:
+        each.result()
+
+
+def _hurry(needs: Needs) -> list[Future[None]]:
+    """Order these, and those that are still to come, the slowest as Python first."""
+    seconds: dict[Needs, float] = {}
+    if rehearse := _running.get().rehearse:
         token = _running.set(_Running("small", rehearsed=seconds))
         try:
             rehearse()
         finally:
             _running.reset(token)
-    for other in sorted(seconds, key=seconds.__getitem__, reverse=True):
-        if other == variant or other not in _plain_seconds:
-            order(other, urgent=True)
-    return order(variant, urgent=True)
+    for others in sorted(seconds, key=seconds.__getitem__, reverse=True):
+        if others == needs or others not in _plain_seconds:
+            for variant in _missing(others):
+                order(variant, urgent=True)
+    return [order(variant, urgent=True) for variant in _missing(needs)]
 
 
 kernel = Kernel
@@ -152,7 +161,8 @@ kernel = Kernel
 def by_type(variants: dict[type, Callable[..., Any]]) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Give a function one body for each NamedTuple class of its first argument.
 
-    The decorated function supplies only the signature, which each variant repeats name for name.
+    The decorated function supplies only the signature, which each variant repeats name for name. Like a
+    `tight` function, none makes an array.
     """
 
     def decorate(signature: Callable[P, R]) -> Callable[P, R]:
@@ -160,22 +170,10 @@ def by_type(variants: dict[type, Callable[..., Any]]) -> Callable[[Callable[P, R
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
             return variants[type(args[0])](*args, **kwargs)
 
-        @overload(call, strict=False, jit_options={"error_model": "numpy"})
+        @overload(call, strict=False, jit_options=HELPER | {"_nrt": False})
         def choose(*args: Any) -> Callable[..., Any]:
             return variants[args[0].instance_class]
 
         return call
 
     return decorate
-
-
-def in_python(function: Callable[..., float]) -> Callable[..., float]:
-    """Let kernels call a function that numba cannot compile. It holds the GIL, and returns a float."""
-
-    @jitable
-    def call(*args: Any) -> float:
-        with numba.objmode(value="float64"):
-            value = function(*args)
-        return value  # noqa: RET504 (numba cannot return from within the block)
-
-    return call

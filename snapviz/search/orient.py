@@ -3,10 +3,9 @@
 The RFCI rule (SNAP, Algorithm 4; Colombo et al. 2012) checks both edges of a collider before it is drawn.
 """
 
-from typing import Any
-
 import numpy as np
 
+from snapviz.independence.base import PValue
 from snapviz.jit.kernels import jitable, kernel
 from snapviz.search.skeleton import Skeleton
 from snapviz.search.tester import CONFIRMS, DISTINCT, LIMIT, ROWS, Log, ask, separate, separating_rows
@@ -97,7 +96,7 @@ def check_colliders(skeleton: Skeleton, order: int, stage: str) -> None:
 
 @kernel
 def _check_triples(
-    state: Any,
+    p_value: PValue,
     log: Log,
     alpha: float,
     quota: int,
@@ -127,7 +126,7 @@ def _check_triples(
             before = log.counters[ROWS]
             for end in (x, y):
                 if not required[end, z] and _separated(
-                    state, log, alpha, nodes[end], nodes[z], sepset[:size]
+                    p_value, log, alpha, nodes[end], nodes[z], sepset[:size]
                 ):
                     adjacent[end, z] = adjacent[z, end] = False
             quota -= 1 + log.counters[ROWS] - before
@@ -135,9 +134,9 @@ def _check_triples(
 
 
 @jitable
-def _separated(state: Any, log: Log, alpha: float, v: int, z: int, sepset: np.ndarray) -> bool:
+def _separated(p_value: PValue, log: Log, alpha: float, v: int, z: int, sepset: np.ndarray) -> bool:
     """If the set separates v and z, shrink it while that still holds, and log it as their sepset."""
-    row = ask(state, log, v, z, sepset)
+    row = ask(p_value, log, v, z, sepset)
     if not log.p[row] >= alpha:
         log.marks[row] |= CONFIRMS
         return False
@@ -146,7 +145,7 @@ def _separated(state: Any, log: Log, alpha: float, v: int, z: int, sepset: np.nd
     while size > 1 and left_out < size:
         for i in range(size - 1):
             smaller[i] = log.questions[row, 2 + i + (i >= left_out)]
-        tried = ask(state, log, v, z, smaller[: size - 1])
+        tried = ask(p_value, log, v, z, smaller[: size - 1])
         if log.p[tried] >= alpha:
             row, size, left_out = tried, size - 1, 0
         else:

@@ -1,10 +1,9 @@
 """The undirected graph that the search works on, and the step that deletes its edges (Algorithm 1)."""
 
-from typing import Any
-
 import numpy as np
 
 from snapviz.graph.knowledge import Knowledge
+from snapviz.independence.base import PValue
 from snapviz.jit.kernels import jitable, kernel
 from snapviz.search.tester import DISTINCT, LIMIT, Log, Tester, ask, separate, separating_rows
 
@@ -80,7 +79,7 @@ class Skeleton:
 
 @kernel
 def _try_sets(
-    state: Any,
+    p_value: PValue,
     log: Log,
     alpha: float,
     quota: int,
@@ -111,7 +110,7 @@ def _try_sets(
         for i in range(len(picks)):
             place = first + picks[i]
             given[i] = nodes[neighbours[place if neighbours[place] < other else place + 1]]
-        row = ask(state, log, nodes[x], nodes[y], given)
+        row = ask(p_value, log, nodes[x], nodes[y], given)
         quota -= 1
         if log.p[row] >= alpha:
             separate(log, row)

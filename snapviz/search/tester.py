@@ -5,12 +5,11 @@ Every test above order 0 goes in a log of arrays with a hash index, so that none
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from snapviz.independence.base import IndependenceTest
-from snapviz.independence.interface import p_value
+from snapviz.independence.base import IndependenceTest, PValue
 from snapviz.jit.kernels import jitable, kernel
 from snapviz.progress import Progress
 from snapviz.trace.record import TestTable
@@ -90,7 +89,7 @@ def _slot(questions: np.ndarray, slots: np.ndarray, row: int) -> int:
 
 
 @jitable
-def ask(state: Any, log: Log, x: int, y: int, given: np.ndarray) -> int:
+def ask(p_value: PValue, log: Log, x: int, y: int, given: np.ndarray) -> int:
     """Return the row that answers a question, running the test only if it is new."""
     questions, row = log.questions, log.counters[ROWS]
     questions[row, 0], questions[row, 1] = min(x, y), max(x, y)
@@ -99,7 +98,7 @@ def ask(state: Any, log: Log, x: int, y: int, given: np.ndarray) -> int:
     slot = _slot(questions, log.slots, row)
     if log.slots[slot] == 0:
         log.slots[slot] = row + 1
-        log.p[row] = p_value(state, x, y, given)
+        log.p[row] = p_value(x, y, given)
         log.counters[ROWS] += 1
         log.counters[DISTINCT] += 1
     return log.slots[slot] - 1
@@ -161,7 +160,7 @@ class Tester:
     def __init__(
         self, test: IndependenceTest, alpha: float, max_tests: int | None, progress: Progress
     ) -> None:
-        self.state, self.alpha, self.progress = test.state, float(alpha), progress
+        self.p_value, self.alpha, self.progress = test.for_search(), float(alpha), progress
         self.limit = max(LEAST_BUDGET, int(round(BUDGET / test.cost, -4))) if max_tests is None else max_tests
         self.log = _allocate(0, 0, np.array([0, 0, min(self.limit, 2**62)], np.int64))
         self._chunk = max(1, int(FIRST_CHUNK / test.cost))
@@ -175,7 +174,7 @@ class Tester:
         return int(self.log.counters[DISTINCT])
 
     def run_chunk(self, loop: Callable[..., tuple[int, int]], order: int, *args: np.ndarray | int) -> int:
-        """Call `loop(state, log, alpha, quota, *args)` and return how far it has come.
+        """Call `loop(p_value, log, alpha, quota, *args)` and return how far it has come.
 
         The loop asks about `quota` questions at most, and returns its position and the quota left.
         """
@@ -183,7 +182,7 @@ class Tester:
             raise OverBudget
         self.log = with_room(self.log, 2 * self._chunk + 2 * (order + 2) ** 2, order)
         start = time.perf_counter()
-        position, left = loop(self.state, self.log, self.alpha, self._chunk, *args)
+        position, left = loop(self.p_value, self.log, self.alpha, self._chunk, *args)
         seconds = time.perf_counter() - start
         if seconds > 2 * CHUNK_SECONDS:
             self._chunk = max(1, self._chunk // 2)

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, permutations, product
 from threading import Event
 
-import numba
 import numpy as np
 import pytest
 
@@ -14,9 +13,8 @@ from snapviz.data.simulate import random_dag
 from snapviz.data.table import Table
 from snapviz.errors import Cancelled, SnapvizError
 from snapviz.graph.mixed import Graph
-from snapviz.independence.interface import make_test, p_value
-from snapviz.independence.kernel import _memories
-from snapviz.jit.kernels import running
+from snapviz.independence.interface import make_test
+from snapviz.jit.kernels import kernel, running
 from snapviz.progress import Progress
 
 NUMBERS, CATEGORIES, BOTH = [0] * 7, [2, 3, 2, 5, 4, 7, 2], [0, 3, 0, 2, 0, 6, 2]
@@ -37,22 +35,22 @@ def example(name):
     return make_test(random_dag(7, degree=2) if name == "oracle" else chain(KINDS[name]), name)
 
 
-@numba.njit(nogil=True, error_model="numpy")
-def compiled_p(state, x, y, given):
-    return p_value(state, x, y, given)
+@kernel
+def compiled_p(p_value, x, y, given):
+    return p_value(x, y, given)
 
 
 @EVERY_TEST
 def test_compiled_plain_swapped_and_threaded_agree_exactly(name):
-    state, rng = example(name).state, np.random.default_rng(1)
+    p_value, rng = example(name).for_search(), np.random.default_rng(1)
     picks = [rng.permutation(7)[: 2 + i % 5] for i in range(30)]
     queries = [(int(pick[0]), int(pick[1]), np.sort(pick[2:])) for pick in picks]
-    plain = [p_value(state, *query) for query in queries]
+    plain = [p_value(*query) for query in queries]
     with ThreadPoolExecutor(3) as pool:
-        compiled = list(pool.map(lambda query: compiled_p(state, *query), queries))
+        compiled = list(pool.map(lambda query: compiled_p(p_value, *query), queries))
     assert np.isfinite(plain).sum() > 10
     np.testing.assert_array_equal(compiled, plain)
-    np.testing.assert_array_equal([compiled_p(state, y, x, given) for x, y, given in queries], plain)
+    np.testing.assert_array_equal([compiled_p(p_value, y, x, given) for x, y, given in queries], plain)
 
 
 @EVERY_TEST
@@ -154,11 +152,9 @@ def test_an_outcome_labels_its_strata():
 
 
 @pytest.mark.parametrize("room", [0, 20_000, 10**9])
-def test_what_the_kernel_test_remembers_changes_no_answer_and_goes_with_the_search(room, monkeypatch):
+def test_what_the_kernel_test_remembers_changes_no_answer(room, monkeypatch):
     monkeypatch.setattr("snapviz.independence.kernel.KEPT_BYTES", room)
-    test, before = example("kernel"), set(_memories)
+    test = example("kernel")
     queries = [(x, y, np.array([z])) for x, y, z in permutations(range(4), 3)]
-    state = test.state
-    assert [p_value(state, *query) for query in queries] == [p_value(test.state, *query) for query in queries]
-    del state
-    assert set(_memories) <= before
+    p_value = test.for_search()
+    assert [p_value(*query) for query in queries] == [test.for_search()(*query) for query in queries]

@@ -13,7 +13,7 @@ from snapviz.search.audit import restarts
 from snapviz.search.audit.families import WORK, is_full, make_families, span
 from snapviz.search.audit.ordering import FAMILY, ORDER, dequeue, enqueue, make_ordering
 from snapviz.search.audit.scorer import Scorer
-from snapviz.search.audit.scores import family_worth
+from snapviz.search.audit.scores import family_worth, scoring
 from snapviz.trace.record import Rival, Support
 
 STAGE = "Audit"
@@ -62,6 +62,7 @@ class DagSearch:
         )
         columns = np.array([scorer.table.index(name) for name in self.names])
         self._score = scorer.on(columns, self._memo.used[WORK : WORK + 1])
+        self._scoring = scoring(self._score)
         tiers = [knowledge.tier_of(name) for name in self.names]
         tier = np.array([-1 if tier is None else tier for tier in tiers])
         self._ordering = make_ordering(self._indices(obeying(order, knowledge)), tier, seed)
@@ -133,7 +134,7 @@ class DagSearch:
         return trials, int(improvements)
 
     def _do(self, task: int, trials: int) -> int:
-        return restarts.search(self._ordering, self._memo, self._score, self._best, task, trials)
+        return restarts.search(self._scoring, self._ordering, self._memo, self._best, task, trials)
 
     def _indices(self, names: Iterable[str]) -> np.ndarray:
         return np.array([self._index[name] for name in names], np.int64)

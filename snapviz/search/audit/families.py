@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snapviz.jit.kernels import inlined, tight
-from snapviz.search.audit.scores import Score, local_score, score_additions, score_parents
+from snapviz.search.audit.scores import ADDITIONS, LOCAL, WORTH, Scoring
 
 FAMILIES_PER_NODE = 4000
 MOST_FAMILIES = 1_000_000
@@ -125,12 +125,12 @@ def _draft(memo: Families, family: int, node: int) -> slice:
 
 
 @tight
-def _store(memo: Families, score: Score, key: int, node: int, parents: np.ndarray) -> int:
+def _store(memo: Families, score: Scoring, key: int, node: int, parents: np.ndarray) -> int:
     family = memo.used[FAMILIES]
     row = memo.entries[family]
     row[KEY], row[NODE], row[STEPS] = key, node, -1
     row[FIRST_PARENT], row[PARENTS] = memo.used[PARENT_CELLS], len(parents)
-    memo.value[family] = local_score(score, node, parents)
+    memo.value[family] = score(LOCAL, node, parents, 0.0, memo.gains)
     if memo.prior.shape[1]:
         for parent in parents:
             memo.value[family] += memo.prior[node, parent]
@@ -141,7 +141,7 @@ def _store(memo: Families, score: Score, key: int, node: int, parents: np.ndarra
 
 
 @tight
-def store_required(memo: Families, score: Score) -> None:
+def store_required(memo: Families, score: Scoring) -> None:
     for node in range(len(memo.required)):
         first = end = memo.used[PARENT_CELLS]
         for parent in range(len(memo.required)):
@@ -162,7 +162,7 @@ def is_full(memo: Families) -> bool:
 
 
 @tight
-def toggled(memo: Families, score: Score, family: int, node: int) -> int:
+def toggled(memo: Families, score: Scoring, family: int, node: int) -> int:
     """Return the family with `node` added or dropped. A full memo falls back on the required parents."""
     key = memo.entries[family, KEY] ^ memo.codes[1, node]
     known = memo.slots[_slot(memo, key)]
@@ -174,7 +174,7 @@ def toggled(memo: Families, score: Score, family: int, node: int) -> int:
 
 
 @tight
-def _expand(memo: Families, score: Score, family: int) -> None:
+def _expand(memo: Families, score: Scoring, family: int) -> None:
     node, parents, gains = memo.entries[family, NODE], memo.parents[span(memo, family)], memo.gains
     first = end = memo.used[STEP_CELLS]
     if not is_full(memo):
@@ -183,11 +183,11 @@ def _expand(memo: Families, score: Score, family: int) -> None:
         for u in range(memo.prior.shape[1]):
             floor = min(floor, -memo.window - memo.prior[node, u])
         if len(parents) < memo.most_parents:
-            score_additions(score, node, parents, floor, gains)
+            score(ADDITIONS, node, parents, floor, gains)
         else:
             for u in range(len(gains)):
                 gains[u] = -np.inf
-        score_parents(score, node, parents, memo.worth)
+        score(WORTH, node, parents, 0.0, memo.worth)
         for i in range(len(parents)):
             gains[parents[i]] = -memo.worth[i]
         for u in range(memo.prior.shape[1]):
@@ -206,7 +206,7 @@ def _expand(memo: Families, score: Score, family: int) -> None:
 
 
 @tight
-def grow_shrink(memo: Families, score: Score, family: int, rank: np.ndarray, limit: int) -> int:
+def grow_shrink(memo: Families, score: Scoring, family: int, rank: np.ndarray, limit: int) -> int:
     """Take the best step until none helps, adding only parents whose rank is below `limit`."""
     while True:
         if memo.entries[family, STEPS] < 0:

@@ -7,7 +7,7 @@ import numpy as np
 from snapviz.jit.draws import draw, generator
 from snapviz.jit.kernels import inlined, tight
 from snapviz.search.audit.families import WORK, Families, grow_shrink, has_parent, span, toggled, wants
-from snapviz.search.audit.scores import Score
+from snapviz.search.audit.scores import Scoring
 
 ORDER, RANK, FAMILY = range(3)  # rows of Ordering.state
 
@@ -82,7 +82,7 @@ def _must_precede(ordering: Ordering, memo: Families, first: int, second: int) -
 
 
 @tight
-def survey(ordering: Ordering, memo: Families, score: Score, node: int) -> tuple[int, int]:
+def survey(ordering: Ordering, memo: Families, score: Scoring, node: int) -> tuple[int, int]:
     """Score every place for `node` that the knowledge allows, and return the first and the last.
 
     Passing a node changes the candidate parents of those two alone, and seldom their families.

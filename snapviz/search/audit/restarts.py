@@ -31,7 +31,7 @@ from snapviz.search.audit.ordering import (
     other_place,
     survey,
 )
-from snapviz.search.audit.scores import Score
+from snapviz.search.audit.scores import Scoring
 
 START, REFIT, DESCEND, KICK, WANDER = range(5)
 MOST_RIVALS = 600
@@ -68,33 +68,32 @@ def make_best(ordering: Ordering, targets: np.ndarray, parts: np.ndarray) -> Bes
 
 
 @kernel
-def search(ordering: Ordering, memo: Families, score: Score, best: Best, task: int, trials: int) -> int:
+def search(score: Scoring, ordering: Ordering, memo: Families, best: Best, task: int, trials: int) -> int:
     """Do `trials` units of the task, and return how many of them raised the best score.
 
-    One kernel does all tasks, so that what they share is compiled once. Each further function between it and
-    the score would have the score compiled again.
+    One kernel does all tasks, so that what they share is compiled once.
     """
-    placing, known, scoring = by_reference(ordering), by_reference(memo), by_reference(score)
+    placing, known = by_reference(ordering), by_reference(memo)
     rank, families, kept = ordering.state[RANK], ordering.state[FAMILY], by_reference(best)
     if task == START:
-        store_required(known, scoring)
+        store_required(known, score)
     improvements = 0
     for _ in range(trials):
         if task >= KICK:
-            improvements += _trial(placing, known, scoring, kept, task == KICK)
+            improvements += _trial(placing, known, score, kept, task == KICK)
             continue
         node = dequeue(placing)
         if node >= 0 and task == REFIT:  # afresh, since a family that has only ever been mended can be stuck
-            fresh = grow_shrink(known, scoring, node, rank, rank[node])
+            fresh = grow_shrink(known, score, node, rank, rank[node])
             if memo.value[fresh] > memo.value[families[node]] + memo.tolerance:
                 families[node] = fresh
         elif node >= 0:
-            improvements += _place(placing, known, scoring, node) > memo.tolerance
+            improvements += _place(placing, known, score, node) > memo.tolerance
     return improvements
 
 
 @tight
-def _trial(ordering: Ordering, memo: Families, score: Score, best: Best, kick: bool) -> bool:
+def _trial(ordering: Ordering, memo: Families, score: Scoring, best: Best, kick: bool) -> bool:
     """Leave the best ordering by a kick or a walk, and keep the outcome if it is better."""
     limit = memo.used[WORK] + TRIAL_WORK * max(1, memo.cost // 200)
     change = _kick(ordering, memo, score, best) if kick else _wander(ordering, memo, score, best)
@@ -123,7 +122,7 @@ def _copy(source: np.ndarray, destination: np.ndarray) -> None:
 
 
 @tight
-def _place(ordering: Ordering, memo: Families, score: Score, node: int) -> float:
+def _place(ordering: Ordering, memo: Families, score: Scoring, node: int) -> float:
     """Move the node to its best place."""
     rank = ordering.state[RANK]
     change = assign(
@@ -143,13 +142,13 @@ def _nearby(ordering: Ordering, node: int) -> int:
 
 
 @tight
-def _shift(ordering: Ordering, memo: Families, score: Score, node: int, slack: float) -> float:
+def _shift(ordering: Ordering, memo: Families, score: Scoring, node: int, slack: float) -> float:
     low, high = survey(ordering, memo, score, node)
     return move(ordering, memo, node, other_place(ordering, low, high, ordering.state[RANK, node], slack))
 
 
 @tight
-def _kick(ordering: Ordering, memo: Families, score: Score, best: Best) -> float:
+def _kick(ordering: Ordering, memo: Families, score: Scoring, best: Best) -> float:
     """Throw a few neighbouring nodes out of place, by a little or by a lot."""
     node, change = best.focus[draw(ordering.random, len(best.focus))], 0.0
     slack = 4.0 ** (1 + draw(ordering.random, 6)) * memo.scale
@@ -163,7 +162,7 @@ def _kick(ordering: Ordering, memo: Families, score: Score, best: Best) -> float
 
 
 @tight
-def _force_parent(ordering: Ordering, memo: Families, score: Score, node: int) -> float:
+def _force_parent(ordering: Ordering, memo: Families, score: Scoring, node: int) -> float:
     """Add a parent that does not pay alone. Grow-shrink may then find its partner, or one to replace."""
     rank, family = ordering.state[RANK], ordering.state[FAMILY, node]
     parent = _nearby(ordering, draw(ordering.random, len(rank)))
@@ -175,7 +174,7 @@ def _force_parent(ordering: Ordering, memo: Families, score: Score, node: int) -
 
 
 @tight
-def _wander(ordering: Ordering, memo: Families, score: Score, best: Best) -> float:
+def _wander(ordering: Ordering, memo: Families, score: Scoring, best: Best) -> float:
     """Walk among graphs that stay within the window, noting each one."""
     starts = best.targets if draw(ordering.random, 3) == 0 else best.focus
     node, change = starts[draw(ordering.random, len(starts))], 0.0
@@ -193,7 +192,7 @@ def _wander(ordering: Ordering, memo: Families, score: Score, best: Best) -> flo
 
 
 @tight
-def _toggle(ordering: Ordering, memo: Families, score: Score, node: int, slack: float) -> float:
+def _toggle(ordering: Ordering, memo: Families, score: Scoring, node: int, slack: float) -> float:
     """Add or drop one parent at random, if that makes no cycle and loses less than `slack`."""
     family = ordering.state[FAMILY, node]
     if memo.entries[family, STEPS] <= 0:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from snapviz.graph.knowledge import Knowledge
-from snapviz.independence.base import IndependenceTest
+from snapviz.independence.base import IndependenceTest, PValue
 from snapviz.jit.kernels import kernel
 from snapviz.search.skeleton import Skeleton
 from snapviz.search.tester import DISTINCT, LIMIT, REUSED, ROWS, Log, OverBudget, Tester, ask, with_room
@@ -72,7 +72,7 @@ class Questions:
             alone = Log(
                 row.astype(np.int32), p, np.zeros(1, np.uint8), np.zeros(2, np.int32), np.array([0, 0, 1])
             )
-            _ask_until(self.tester.state, alone, self.tester.alpha, 1, row, True, p, 0)
+            _ask_until(self.tester.p_value, alone, self.tester.alpha, 1, row, True, p, 0)
             self._wide[key] = p[0]
         return self._wide[key]
 
@@ -140,8 +140,8 @@ class Questions:
     def _first(
         self, rows: np.ndarray, related: bool, p: np.ndarray, level: float | None = None
     ) -> int | None:
-        def loop(state: Any, log: Log, alpha: float, *rest: Any) -> tuple[int, int]:
-            return _ask_until(state, log, level or alpha, *rest)
+        def loop(p_value: PValue, log: Log, alpha: float, *rest: Any) -> tuple[int, int]:
+            return _ask_until(p_value, log, level or alpha, *rest)
 
         position = 0
         while 0 <= position < len(rows):
@@ -161,7 +161,7 @@ class Questions:
 
 @kernel
 def _ask_until(
-    state: Any,
+    p_value: PValue,
     log: Log,
     alpha: float,
     quota: int,
@@ -176,7 +176,7 @@ def _ask_until(
     """
     while position < len(rows) and quota > 0 and log.counters[DISTINCT] < log.counters[LIMIT]:
         quota -= 1
-        p[position] = log.p[ask(state, log, rows[position, 0], rows[position, 1], rows[position, 2:])]
+        p[position] = log.p[ask(p_value, log, rows[position, 0], rows[position, 1], rows[position, 2:])]
         if p[position] < alpha if related else p[position] >= alpha:
             return ~position, quota
         position += 1

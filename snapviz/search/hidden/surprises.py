@@ -22,6 +22,7 @@ from snapviz.stats.least_squares import ROUNDING
 
 REFIT, CHOOSE = 1, 2
 TIE = 1e-6
+TRIALS_AT_ONCE = 16
 
 
 class Model(NamedTuple):
@@ -244,16 +245,21 @@ def _try_turn(model: Model, score: LinearScore) -> float:
     return _settle(model, score) if _turn(model, early, late) else -math.inf
 
 
-@kernel
 def search(model: Model, score: LinearScore, trials: int, slack: float) -> None:
     """Walk from the model's state, taking steps that lose up to `slack`, and note the best states."""
-    shared, scorer = by_reference(model), by_reference(score)
     model.todo[:] = REFIT
-    _settle(shared, scorer)
-    for node in model.focus:
-        model.todo[node] = CHOOSE
+    _walk(model, score, 0, slack)
+    model.todo[model.focus] = CHOOSE
+    _note(model, _walk(model, score, 0, slack))
+    for done in range(0, trials, TRIALS_AT_ONCE):
+        _walk(model, score, min(TRIALS_AT_ONCE, trials - done), slack)
+
+
+@kernel
+def _walk(model: Model, score: LinearScore, trials: int, slack: float) -> float:
+    """Do what `todo` asks, and then the trials. Return the score that they end with."""
+    shared, scorer = by_reference(model), by_reference(score)
     total = _settle(shared, scorer)
-    best = _note(shared, total)
     for _ in range(trials):
         if model.work[0] <= 0:
             break
@@ -267,3 +273,4 @@ def search(model: Model, score: LinearScore, trials: int, slack: float) -> None:
         if total < model.met_value[best] - 2 * slack:
             model.touched[:] = REFIT
             total = _restore(shared, scorer, model.met[best])
+    return total
