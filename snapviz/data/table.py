@@ -92,6 +92,10 @@ class Table:
     def is_categorical(self, name: str) -> bool:
         return self.levels[self.index(name)] is not None
 
+    def label(self, name: str) -> str:
+        """Name a column as it is measured here, which may be in logarithms."""
+        return f"log {name}" if name in self.logged else name
+
     def features(self, name: str, curved: bool = False) -> np.ndarray:
         """Return the standardised block that stands for a column in a regression."""
         index = self.index(name)

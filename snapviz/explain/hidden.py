@@ -79,5 +79,5 @@ def suspicion(row: EffectRow, table: Table | None) -> list[str]:
     by = "by the experiments alone" if row.evidence.ground is Ground.EXPERIMENT_DIFFERS else "with it"
     # The sentence before may tell of a curve, in other units.
     x = row.treatment
-    per = "" if table.is_categorical(x) else " per unit" + f" of log {x}" * (x in table.logged)
+    per = "" if table.is_categorical(x) else " per unit" + f" of {table.label(x)}" * (x in table.logged)
     return [f"{text}, and {by} the effect{per} is {size}."]

@@ -118,7 +118,7 @@ class Study:
         name = self.row.outcome
         if self.is_chance:
             return f"the chance that {name} is {self.row.outcome_level}"
-        return f"log {name}" if self.outcome.logged else name
+        return self.table.label(name)
 
     def change(self, estimate: Estimate, beside: Iterable[Estimate] = ()) -> str:
         return written(estimate, *(100, " percentage points") if self.is_chance else (1, ""), beside)

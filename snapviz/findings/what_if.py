@@ -80,9 +80,7 @@ def what_if(
                 | {"status": status, "possible": possible, "note": note}
             )
             unit = (1, "") if level is None else (100, "%")
-            label = (
-                f"{name} is {level}" if level is not None else f"log {name}" if name in table.logged else name
-            )
+            label = f"{name} is {level}" if level is not None else table.label(name)
             texts = list(dict.fromkeys(written(option, *unit) for option in sorted(options)))
             told = " or ".join(texts) if len(texts) <= 2 else f"from {texts[0]} to {texts[-1]}"
             shown.append((label, number(now * unit[0]) + unit[1], told, note))

@@ -130,9 +130,7 @@ def _described(data: Table, x: str, found: Overlap, labels: pd.Series) -> pd.Dat
     for label in labels:
         own, means = kinds.get(label, ()), found.means.loc[label, arms]
         cells = map(number if label in kinds and not own else "{:.1%}".format, means)
-        lines.append(
-            [f"{label} = {own[1]}" if own else f"log {label}" if label in data.logged else label, *cells]
-        )
+        lines.append([f"{label} = {own[1]}" if own else data.label(label), *cells])
     return pd.DataFrame(lines, columns=["Column", *(f"{x} = {arm}" for arm in arms)])
 
 

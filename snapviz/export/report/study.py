@@ -43,7 +43,7 @@ def question(run: Result, data: Table, row: EffectRow) -> Html:
     x, y = row.treatment, row.outcome
     levels, logged = data.levels[data.index(x)], " of its logarithm" * (x in data.logged)
     change = f"from {levels[0]} to {row.level}" if levels else f"by one unit{logged}"
-    measure = f"The mean of {'log ' * (y in data.logged)}{y}, in its own units"
+    measure = f"The mean of {data.label(y)}, in its own units"
     if row.outcome_level is not None:
         measure = f"The chance that {y} is {row.outcome_level}; differences are in percentage points"
     elif data.is_categorical(y):

@@ -37,11 +37,11 @@ def show_distributions(table: Table, targets: tuple[str, ...]) -> None:
         st.caption(f"{counted(len(names), 'column')}, targets first. Heights count rows.", width="stretch")
         page = choose_page(len(names), ON_A_PAGE, "data-distributions")
     names = sorted(names, key=lambda name: name not in targets)[page]
-    titles = short_names([label(table, name) for name in names], 30)
+    titles = short_names([table.label(name) for name in names], 30)
     for start in range(0, len(names), ACROSS):
         for column, name in zip(st.columns(ACROSS), names[start : start + ACROSS], strict=False):
             with column:
-                show_distribution(table, name, height=195, title=titles[label(table, name)])
+                show_distribution(table, name, height=195, title=titles[table.label(name)])
 
 
 def show_distribution(table: Table, name: str, height: int, title: str = "") -> None:
@@ -89,10 +89,6 @@ def outline(table: Table, name: str) -> list[int]:
     if table.is_categorical(name):
         return _level_counts(table, name).tolist()
     return _histogram(_seen(table, name)[:: max(1, table.rows // 5000)], OUTLINE_BINS)[0].tolist()
-
-
-def label(table: Table, name: str) -> str:
-    return f"log {name}" if name in table.logged else name
 
 
 def _ticks(texts: Sequence[str], most: int) -> list[str]:
@@ -193,7 +189,7 @@ def correlations(table: Table, names: Sequence[str]) -> tuple[list[str], np.ndar
     for name in sorted(names):
         levels = table.levels[table.index(name)]
         shown = levels[-_lines(levels) :] if levels else ()
-        labels += [f"{name} = {level}" for level in shown] or [label(table, name)]
+        labels += [f"{name} = {level}" for level in shown] or [table.label(name)]
         blocks.append(_block(table, table.index(name), slice(None)))
     values = np.hstack(blocks)
     matrix = scales_and_correlation(values, values.mean(axis=0))[1]

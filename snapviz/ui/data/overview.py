@@ -206,7 +206,7 @@ def _show_cleaned(table: Table, targets: tuple[str, ...]) -> None:
     top = table.take(range(min(PREVIEW_ROWS, table.rows)))
     head = top.to_frame() if top.observed is None else top.to_frame().where(top.observed)
     names = sorted(table.names, key=lambda name: name not in targets)[:PREVIEW_COLUMNS]
-    logs = {name: f"log {name}" for name in names if name in table.logged}
+    logs = {name: table.label(name) for name in names if name in table.logged}
     _show_corner(head[names], table.rows, len(table.names), logs)
     if head[names].isna().to_numpy().any():
         st.caption("Blank cells are gaps. Where the analysis needs a value there, it draws a plausible one.")

@@ -74,7 +74,7 @@ class Effect:
 
     def _as_measured(self, name: str) -> str:
         table = self.basis.table
-        return f"log {name}" if table and name in table.logged else name
+        return table.label(name) if table else name
 
 
 def choose_question(basis: Basis, targets: tuple[str, ...]) -> None:
