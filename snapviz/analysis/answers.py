@@ -13,7 +13,8 @@ from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
 from snapviz.checks.model import ModelCheck, check_graph
 from snapviz.data.table import Table
-from snapviz.effects.estimate.additions import Additions
+from snapviz.data.unset import sometimes_set
+from snapviz.effects.estimate.additions import MOVED, Additions, predictors
 from snapviz.effects.estimate.adjustment import adjusted, partial_residuals
 from snapviz.effects.estimate.estimator import INSTRUMENT, Estimator
 from snapviz.effects.identify.estimands import SAFE_SET, Adjustment, Instrumented, NoEffect
@@ -30,9 +31,8 @@ from snapviz.progress import SILENT, Progress
 from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
 from snapviz.trace.record import Trace
-from snapviz.words import listed, number
+from snapviz.words import number
 
-MOVED = 0.5  # standard errors: a reading that moves the answer less is the same answer
 NARROWER = 0.8  # the optimal set is offered if its interval is at most this share as wide
 
 _checks: WeakKeyDictionary[Trace, ModelCheck] = WeakKeyDictionary()
@@ -50,10 +50,13 @@ class Answers:
         return final_graph(self._trace)
 
     def rows(self, treatments: Sequence[str], outcome: str, method: str = "auto") -> list[EffectRow]:
-        return self._judged(self.estimates(treatments, outcome, method), treatments, outcome)
+        rows = self.estimates(treatments, outcome, method)
+        if self._in_known_order(rows[0]):
+            rows = self._audited.with_offer(rows)
+        return self._judged(rows, treatments, outcome)
 
     def estimates(self, treatments: Sequence[str], outcome: str, method: str = "auto") -> list[EffectRow]:
-        """The rows before their verdict on hidden causes."""
+        """The rows before any offer of a narrower interval, and their verdict on hidden causes."""
         table, audit, learner = self._table, self._trace.audit, self._settings.learner
         if table is None or audit is None:
             method = "optimal" if method == "auto" else method
@@ -97,19 +100,26 @@ class Answers:
         near = graph.ancestors(kept.union(*map(graph.neighbours, kept)))
         return pag_of(graph.subgraph(near), self._trace.knowledge)
 
-    def rests_on_graph(self, row: EffectRow) -> bool:
-        """It does not if the timing of every column is known."""
-        if row.method not in (SAFE_SET, INSTRUMENT):
-            return row.method != "knowledge"
-        audited = self._audited
-        return bool(known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2])
+    def timed_by_graph(self, row: EffectRow) -> frozenset[str] | None:
+        """The columns whose timing is all that a row takes from the graph. None if it takes more."""
+        if row.method == "knowledge":
+            return frozenset()
+        if not self._in_known_order(row):
+            return None
+        audited, ends = self._audited, (row.treatment, row.outcome)
+        if sometimes_set(audited.table).difference(ends):  # then the graph also chooses the rows
+            return None
+        return known_timing(audited.table, audited.timings, *ends)[2]
+
+    def _in_known_order(self, row: EffectRow) -> bool:
+        return row.method in (SAFE_SET, INSTRUMENT) and self._audited.earlier(row.treatment, row.outcome)
 
     def taken_for_effects(self, row: EffectRow) -> list[str]:
         """The columns that only the graph puts just after the outcome, unless timing is in doubt anyway."""
         if row.method != SAFE_SET or row.reading(If.BEFORE, If.AFTER) or not self._trace.audit:
             return []
         audited, graph = self._audited, self._trace.audit.without_beliefs()
-        if not any(known.earlier(row.treatment, row.outcome) for known in audited.timings):
+        if not audited.earlier(row.treatment, row.outcome):
             return []
         free = known_timing(audited.table, audited.timings, row.treatment, row.outcome)[2]
         return sorted(free & graph.children(row.outcome))
@@ -143,11 +153,14 @@ class _Audited:
         self.plain = simple and trace.audit.score in ("linear", "categorical", "mixed")
         self.linear = trace.audit.score == "linear"
 
+    def earlier(self, x: str, y: str) -> bool:
+        return any(known.earlier(x, y) for known in self.timings)
+
     def rows(self, xs: tuple[str, ...], y: str, method: str) -> list[EffectRow]:
         table, learner = self.table, self.settings.learner
         if all(any(known.rules_out(x, y) for known in self.timings) for x in xs):
             return single_rows(table, "no_path", Estimator(table).answer(NoEffect(xs, y, "knowledge")))
-        if method == "auto" and len(xs) == 1 and any(known.earlier(xs[0], y) for known in self.timings):
+        if method == "auto" and len(xs) == 1 and self.earlier(xs[0], y):
             return self._in_known_order(xs[0], y)
         rows = self._if_refused(xs[0], y) if method == "auto" and len(xs) == 1 else []
         rows = rows or effect_rows(table, self.graph, xs, y, method, learner)
@@ -171,7 +184,7 @@ class _Audited:
         """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
         placed = place_columns(self.searched, self.trace, self.timings, x, y)
         searched = intact(self.searched, self.graph, [x], y)
-        optimal = self._parents([y, *Query(self.graph, x, y).causal_nodes]) & placed.safe
+        optimal = self._optimal(x, y) & placed.safe
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
@@ -189,16 +202,29 @@ class _Audited:
                     near = Additions(searched, x, y, self._parents([x, y]) & (safe - columns))
                 names = near.deciding(columns, adding=supposing is If.BEFORE)
                 rows = [_covering(*pair, supposing, names) for pair in zip(rows, others, strict=True)]
-        left_out = tuple(sorted((self._parents([x]) & safe) - optimal))
-        rows = self._regaining(rows, safe, known_timing(self.table, self.timings, x, y)[2] & set(left_out))
-        if (
-            left_out
-            and not (rows[0].readings or rows[0].instrument)
-            and self._may_narrow(rows[0], optimal)
-            and (narrow := self._other(rows, optimal))
-        ):
-            rows = [_offering(*pair, left_out) for pair in zip(rows, narrow, strict=True)]
-        return rows
+        only_x = (self._parents([x]) & safe) - optimal
+        return self._regaining(rows, safe, known_timing(self.table, self.timings, x, y)[2] & only_x)
+
+    def with_offer(self, rows: list[EffectRow]) -> list[EffectRow]:
+        """Offer the narrower interval that confirming some columns to reach y only through x would give.
+
+        They are x's causes and whatever stands in for those, since one that stayed would cost as much.
+        """
+        assert self.trace.audit is not None
+        x, y, safe = rows[0].treatment, rows[0].outcome, frozenset(rows[0].adjustment_set or ())
+        optimal = self._optimal(x, y) & safe
+        causes = (self._parents([x]) & safe) - optimal
+        if not causes or rows[0].readings or rows[0].instrument or not self._may_narrow(rows[0], optimal):
+            return rows
+        searched = intact(self.searched, self.graph, [x], y)
+        idle = causes | predictors(searched, [x], optimal, safe - optimal - causes, self.trace.audit.penalty)
+        if not (narrow := self._other(rows, safe - idle)):
+            return rows
+        return [_offering(*pair, tuple(sorted(idle))) for pair in zip(rows, narrow, strict=True)]
+
+    def _optimal(self, x: str, y: str) -> frozenset[str]:
+        """The parents of y and of the mediators, of which the safe ones make the optimal set."""
+        return self._parents([y, *Query(self.graph, x, y).causal_nodes])
 
     def _regaining(
         self, rows: list[EffectRow], safe: frozenset[str], only_x: frozenset[str]
@@ -298,9 +324,7 @@ def _moves(row: EffectRow, other: EffectRow) -> bool:
 
 def _covering(row: EffectRow, other: EffectRow, supposing: If, columns: tuple[str, ...]) -> EffectRow:
     reading = as_reading(other, supposing, columns)
-    doubt = (
-        f"If {listed(columns, most=3)} came {supposing} {row.treatment}, it is {number(reading.estimate)}."
-    )
+    doubt = f"If {reading.timing(row.treatment)}, it is {number(reading.estimate)}."
     return replace(row.covering(reading), doubt=f"{row.doubt or ''} {doubt}".strip())
 
 

@@ -160,7 +160,7 @@ class Result(Findings):
         if self.table and not self.trace.audit:
             sentences.append("This is not audited, so a confounder may have been missed.")
         if check and not check.passed:
-            sentences.append(failure(check, row is None or self.rests_on_graph(row)))
+            sentences.append(failure(check, self._answers.timed_by_graph(row) if row else None))
         if row is None or (row == self.main_row and row.method != SAFE_SET and not row.instrument):
             kept, total = len(self.kept), counted(len(self.trace.names), "variable")
             sentences.append(f"{kept:,} of {total} {'matters' if kept == 1 else 'matter'}.")
@@ -168,7 +168,7 @@ class Result(Findings):
 
     def rests_on_graph(self, row: EffectRow) -> bool:
         """Whether a wrong graph would make this row wrong. It would not if all timing is known."""
-        return self._answers.rests_on_graph(row)
+        return self._answers.timed_by_graph(row) != frozenset()
 
     def checked(self, progress: Progress = SILENT) -> ModelCheck | None:
         """The model check, which is made once. The oracle has no rows to check against."""

@@ -11,12 +11,14 @@ from snapviz.data.table import Table
 from snapviz.graph.edges import Edge
 from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Estimate
+from snapviz.words import listed
 
 COLUMNS = (
     *("treatment", "outcome", "contrast", "status", "estimate", "se", "possible", "ci_low", "ci_high"),
     *("adjustment_set", "method", "unadjusted", "doubt", "orientations"),
     *("among", "model", "terms", "rows", "hidden"),
 )
+HELD = "with the other columns placed as now"
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class Reading:
     ci_low: float
     ci_high: float
     among: Population = "all"  # another set of columns may leave other rows without a match
+
+    def timing(self, treatment: str) -> str:
+        """What a reading of timing supposes. To state it repeats the search, which can move other columns."""
+        return f"{listed(self.columns, most=3)} came {self.supposing} {treatment}, {HELD}"
 
 
 class Ground(StrEnum):

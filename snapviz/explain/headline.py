@@ -37,13 +37,18 @@ def caveats(row: EffectRow, asked: str, overlap: Overlap | None) -> list[str]:
     return sentences
 
 
-def failure(check: ModelCheck, matters: bool) -> str:
+def failure(check: ModelCheck, timed: Collection[str] | None) -> str:
+    """`timed` are the columns whose timing is all that the answer takes from the graph, if that is all."""
     fault = "some relations are far from linear"
     if check.flaw or check.contradictions:
         fault = "the graph contradicts itself" if check.flaw else "the data contradict the graph"
-    return (
-        f"The model check fails: {fault}{'' if matters else ', but this answer does not rest on the graph'}."
-    )
+    if timed:
+        fault += (
+            f", but this answer rests on the graph only for the timing of {listed(sorted(timed), most=3)}"
+        )
+    elif timed is not None:
+        fault += ", but this answer does not rest on the graph"
+    return f"The model check fails: {fault}."
 
 
 def clearness(row: EffectRow) -> tuple[bool, float]:

@@ -78,7 +78,7 @@ class _Sentence:
         self.own = row.unstretched
         self.only_believed = row.reading(If.BELIEF) and not row.reading(If.RIVAL)  # its doubt is told apart
         levels, scale = (table.levels[table.index(name)] for name in (row.treatment, row.outcome))
-        x, y = (f"log {name}" if name in table.logged else name for name in (row.treatment, row.outcome))
+        x, y = table.label(row.treatment), table.label(row.outcome)
         step = (
             f"changing {row.treatment} from {levels[0]} to {row.level}" if levels else f"one more unit of {x}"
         )
@@ -123,9 +123,8 @@ class _Sentence:
         if timings := [other for other in row.readings if other.supposing in (If.BEFORE, If.AFTER)]:
             text = f"{self._effect(value, low, high, sure=False)}, {self.how}"
             for other in timings:
-                supposed = f"{listed(other.columns, most=3)} came {other.supposing} {row.treatment}"
                 size = self.amount(other.estimate, other.ci_low, other.ci_high)
-                text += f". If {supposed}, the effect{whose(row, other)} is {size}"
+                text += f". If {other.timing(row.treatment)}, the effect{whose(row, other)} is {size}"
             return text
         rival = row.reading(If.RIVAL)
         if row.hidden == "suspected" or self.only_believed:

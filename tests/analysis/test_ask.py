@@ -3,6 +3,7 @@
 import gc
 import json
 import weakref
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.special import expit
 
 import snapviz
 from snapviz import Knowledge, SnapvizError
+from snapviz.data.simulate import random_model, related_targets
 from snapviz.effects.rows import If
 from snapviz.player.payload import payload_of
 
@@ -22,6 +24,12 @@ def normal(seed, count, rows=1500):
 
 def holds(row, truth):
     return row.ci_low < truth < row.ci_high
+
+
+def random_question(seed):
+    model = random_model(14, 3, seed)
+    x, y = related_targets(model.dag, 2, seed)
+    return model.sample(1500, seed), *((y, x) if y in model.dag.ancestors(x) else (x, y))
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +94,28 @@ def test_marking_the_columns_that_a_reading_names_gives_that_reading():
     marked = snapviz.ask(frame, "x", "y", ["w", *other.columns]).rows[0]
     assert other.columns[0] == "m0" and other.estimate == pytest.approx(1, abs=0.1)
     assert marked.estimate == pytest.approx(other.estimate, abs=0.2)
+
+
+@pytest.mark.parametrize("seed", [38, 55, 100, 101])
+def test_a_reading_of_timing_is_the_answer_once_all_that_it_holds_fixed_is_stated(seed):
+    """In these worlds a few columns make nine tenths of the move, and the rest several standard errors."""
+    frame, x, y = random_question(seed)
+    run = snapviz.ask(frame, x, y)
+    readings = [other for other in run.rows[0].readings if other.supposing in (If.BEFORE, If.AFTER)]
+    assert run.headline.count("with the other columns placed as now") == len(readings) > 0
+    for other in readings:
+        before = set(run.rows[0].adjustment_set) ^ set(other.columns)
+        stated = snapviz.ask(frame, x, y, sorted(before), sorted(set(frame) - before - {x, y})).rows[0]
+        assert stated.estimate == pytest.approx(other.estimate, abs=stated.se)
+
+
+@pytest.mark.parametrize("seed", [26, 81, 117])
+def test_the_narrower_interval_is_what_confirming_its_columns_gives(seed):
+    """In these worlds other columns stand in for the treatment's causes, and would keep the interval wide."""
+    frame, x, y = random_question(seed)
+    offer = snapviz.ask(frame, x, y).rows[0].reading(If.OPTIMAL)
+    stated = snapviz.ask(frame, x, y, knowledge={"forbidden": [(z, y) for z in offer.columns]}).rows[0]
+    assert stated.unstretched == pytest.approx((offer.ci_low, offer.ci_high))
 
 
 def test_a_confounder_that_the_graph_puts_after_the_outcome_is_asked_about():
@@ -262,6 +292,26 @@ def test_what_is_known_against_an_answer_is_in_its_headline(mediated):
     )
     assert "model check fails" in run.headline and not run.to_dict()["model_check"]["passed"]
     assert "model check" not in snapviz.ask(mediated, "x", "y").headline
+
+
+def test_a_failed_check_says_how_much_of_the_graph_the_answer_rests_on(mediated):
+    wrong = {"forbidden": [("c", "x"), ("x", "c"), ("c", "w"), ("w", "c")]}
+    asked = partial(snapviz.ask, mediated, "x", "y", ["c", "w"], knowledge=wrong)
+    assert "rests on the graph only for the timing of late and other." in asked(["m"]).headline
+    assert "but this answer does not rest on the graph." in asked(["late", "m", "other"]).headline
+    headline = snapviz.run(mediated, ["x", "y"], knowledge={"forbidden": [("c", "y"), ("y", "c")]}).headline
+    assert "the data contradict the graph." in headline
+
+
+def test_an_answer_rests_on_the_graph_if_only_that_puts_the_treatment_first():
+    *weak, w, first, second = normal(4, 33, 1000)
+    total = np.sum(weak, axis=0)
+    x = 2 * w + 0.08 * total + first
+    before = {f"c{i}": c for i, c in enumerate(weak)} | {"w": w}
+    data = pd.DataFrame(before | {"x": x, "y": x + 0.08 * total + second})
+    known = {"tiers": [list(before), ["x", "y"]], "forbidden": [("w", "y")]}
+    run = snapviz.run(data, ["x", "y"], knowledge=known)
+    assert len(run.rows[0].adjustment_set) == len(before) and run.rests_on_graph(run.rows[0])
 
 
 def test_the_classical_methods_are_plain_regressions_and_the_default_names_its_terms():

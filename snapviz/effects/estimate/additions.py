@@ -13,8 +13,9 @@ from snapviz.stats.least_squares import ROUNDING, LeastSquares
 # A smaller set is refused at this level, or if the two estimates differ by this many standard errors.
 LEVEL, MOST_ERRORS = 0.01, 2.6
 ROWS_A_TERM = 3  # with fewer, a regression says too little to refuse anything
-# At most so many columns stand for all, if they leave at most this share of the move undone.
-MOST_DECIDING, NEARLY = 10, 0.1
+# At most so many columns stand for all, if they leave at most this share of the move undone,
+# and no more of it than these standard errors: an answer that moves less is the same answer.
+MOST_DECIDING, NEARLY, MOVED = 10, 0.1, 0.5
 
 _known: WeakKeyDictionary[Table, tuple[np.ndarray, dict[str, list[int]]]] = WeakKeyDictionary()
 
@@ -50,9 +51,12 @@ class Additions:
         without, names = slopes([]), sorted(candidates)
         names.sort(key=lambda name: -np.abs(slopes([name]) - without).max().round(9))
         whole = slopes(names)
+        _, spreads, noise, spare = self._fit(self._terms(names if adding else []))
+        errors = np.sqrt(np.outer(spreads, noise) / max(spare, 1))
+        allowed = np.minimum(NEARLY * np.abs(whole - without).max(), MOVED * errors)
         for count in range(1, min(len(names), MOST_DECIDING + 1)):
             left = slopes(names[:count]) - whole if adding else slopes(names[count:]) - without
-            if np.abs(left).max() <= NEARLY * np.abs(whole - without).max():
+            if (np.abs(left) <= allowed).all():
                 return tuple(names[:count])
         return tuple(names)
 
