@@ -26,24 +26,36 @@ def on_all_rows(correlation: np.ndarray, rows: int, edge_penalty: float, most_pa
 
 
 @tight
-def log_determinant(gram: np.ndarray, features: np.ndarray, given: int, work: np.ndarray) -> float:
+def log_determinant(
+    gram: np.ndarray, features: np.ndarray, given: int, work: np.ndarray, known: int
+) -> float:
     """Of the covariance that the features have left after regression on the first `given`.
 
-    The Cholesky factor goes in the lower triangle of `work`, with reciprocals on the diagonal.
+    The Cholesky factor goes in the upper triangle of `work`, with reciprocals on the diagonal. Its first
+    `known` columns are there already.
     """
-    total = 0.0
-    for i in range(len(features)):
-        row = features[i]
-        left = gram[row, row]
-        for j in range(i):
-            entry = gram[row, features[j]]
-            for h in range(j):
-                entry -= work[i, h] * work[j, h]
-            work[i, j] = entry * work[j, j]
-            left -= work[i, j] * work[i, j]
-        work[i, i] = 1 / math.sqrt(left) if left > ROUNDING else 0.0
-        if i >= given:
-            total += math.log(max(left, ROUNDING))
+    total, end = 0.0, len(features)
+    for j in range(end):
+        start = max(j, known)
+        row, source, later = work[j, start:end], gram[features[j]], features[start:]
+        for i in range(len(row)):
+            row[i] = source[later[i]]
+        for h in range(0, j - 3, 4):  # four at a time, which spares most of the loads and stores
+            a, b = work[h, start:end], work[h + 1, start:end]
+            c, d = work[h + 2, start:end], work[h + 3, start:end]
+            wa, wb, wc, wd = work[h, j], work[h + 1, j], work[h + 2, j], work[h + 3, j]
+            for i in range(len(row)):
+                row[i] -= wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
+        for h in range(j - j % 4, j):
+            a, wa = work[h, start:end], work[h, j]
+            for i in range(len(row)):
+                row[i] -= wa * a[i]
+        scale = work[j, j] if j < known else 1 / math.sqrt(row[0]) if row[0] > ROUNDING else 0.0
+        for i in range(len(row)):
+            row[i] *= scale
+        work[j, j] = scale
+        if j >= given:
+            total += -2 * math.log(scale) if scale else math.log(ROUNDING)
     return total
 
 
@@ -66,7 +78,7 @@ def _log_variance(score: LinearScore, node: int, parents: np.ndarray) -> float:
     for i in range(len(parents)):
         family[i] = parents[i]
     family[len(parents)] = node
-    return log_determinant(score.correlation[score.part[node]], family, len(parents), score.work)
+    return log_determinant(score.correlation[score.part[node]], family, len(parents), score.work, 0)
 
 
 def linear_local(score: LinearScore, node: int, parents: np.ndarray) -> float:
@@ -86,9 +98,9 @@ def linear_worth(score: LinearScore, node: int, parents: np.ndarray, worth: np.n
         for j in range(i, size):
             entry = 1.0 if j == i else 0.0
             for h in range(i, j):
-                entry -= work[j, h] * inverse[h]
+                entry -= work[h, j] * inverse[h]
             inverse[j] = entry * work[j, j]
-            slope += inverse[j] * work[size, j]
+            slope += inverse[j] * work[j, size]
             spread += inverse[j] * inverse[j]
         explained = slope * slope / spread if spread > 0 else 0.0
         worth[i] = rows * math.log(1 + explained / left) - _penalty(score, rows, size - 1)

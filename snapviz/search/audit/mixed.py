@@ -12,22 +12,14 @@ from snapviz.jit.kernels import inlined, tight
 from snapviz.search.audit.blocks import OPTIMISM, Blocks, list_features, shared_information
 from snapviz.search.audit.categorical import MOST_CELLS, CategoricalScore, categorical_fit
 from snapviz.search.audit.linear import crowding, log_determinant
+from snapviz.search.audit.strata import COUNT, MOST_STRATA, Rows, sum_by_stratum
 
-MOST_STRATA = 64  # beyond this, categories only add up
 ROWS_PER_STRATUM = 10
 PILOT_ROWS = 4000
 NEAR_MISS = 3.0  # a main effect this close to paying may pay once interactions are allowed for
 FEW_CELLS = 16  # so small a table is always counted, since its categories may matter only together
 CACHE_SIZE = 2**19
 ADDITIVE, INTERACTING, HINT, CELLS = range(4)  # what a cached value is of
-
-
-class Rows(NamedTuple):
-    codes: np.ndarray  # all columns × rows; only the categorical ones are filled in
-    standard: np.ndarray  # features × rows
-    used: np.ndarray  # parts × rows
-    counts: np.ndarray  # of each part's rows
-    gram: np.ndarray  # the features' covariances in each part
 
 
 class MixedScore(NamedTuple):
@@ -42,8 +34,7 @@ class MixedScore(NamedTuple):
     cached_value: np.ndarray
     work: np.ndarray  # its one entry grows with each pass over the rows
     active: np.ndarray  # scratch: its one entry is the part of the rows for the node that is being scored
-    members: np.ndarray  # scratch: a set's categorical nodes, its continuous ones, and a triple
-    stratum: np.ndarray  # scratch: of each row
+    members: np.ndarray  # scratch: a set's categorical nodes, its continuous ones, a triple, columns
     sums: np.ndarray  # scratch: (continuous features + 1) × (strata + 1)
     within: np.ndarray  # scratch: their covariances within strata
 
@@ -241,7 +232,13 @@ def _additive_fit(
     given = list_features(blocks, categories, 0)
     size = list_features(blocks, continuous, given)
     score.work[0] += (given + size + 8) ** 3 // 6
-    spread = log_determinant(rows.gram[score.active[0]], blocks.features[: given + size], given, blocks.work)
+    features, known = blocks.features[: given + size], 0
+    for i in range(len(features)):  # one fit mostly begins as the last did
+        label = features[i] * len(rows.counts) + score.active[0]
+        known += known == i and rows.factored[i] == label
+        rows.factored[i] = label
+    rows.factored[len(features)] = -1
+    spread = log_determinant(rows.gram[score.active[0]], features, given, rows.factor, known)
     return -rows.counts[score.active[0]] * spread, size * given
 
 
@@ -250,40 +247,24 @@ def _interacting_fit(
     score: MixedScore, rows: Rows, categories: np.ndarray, continuous: np.ndarray
 ) -> tuple[float, int]:
     """Like `_additive_fit`, with a free mean in each combination of levels."""
-    blocks, size, count, strata = (
-        score.blocks,
-        list_features(score.blocks, continuous, 0),
-        rows.codes.shape[1],
-        1,
-    )
-    score.work[0] += count * (2 * size + len(categories) + 2)
-    stratum, sums = score.stratum, score.sums
-    for row in range(count):
-        stratum[row] = 0
-    for node in categories:
-        levels, codes = score.categories.levels[node], rows.codes[score.source[node]]
-        strata *= levels
-        for row in range(count):
-            stratum[row] = stratum[row] * levels + codes[row]
-    gram, used, kept = rows.gram[score.active[0]], rows.used[score.active[0]], rows.counts[score.active[0]]
-    for row in range(count if kept < count else 0):
-        stratum[row] = stratum[row] if used[row] else strata  # a last stratum, which counts for nothing
+    blocks, sums, part = score.blocks, score.sums, score.active[0]
+    size, columns, strata = list_features(blocks, continuous, 0), score.members[3, : len(categories)], 1
+    score.work[0] += rows.codes.shape[1] * (2 * size + len(categories) + 2)
+    for i in range(len(categories)):
+        columns[i] = score.source[categories[i]]
+        strata *= score.categories.levels[categories[i]]
+    gram, kept, key = rows.gram[part], rows.counts[part], _key(score, categories) ^ score.part_keys[part]
     for i in range(size + 1):
-        for cell in range(strata + 1):
-            sums[i, cell] = 0.0
+        sum_by_stratum(
+            rows, columns, part, key, blocks.features[i] if i < size else COUNT, sums[i, : strata + 1]
+        )
     for i in range(size):
-        values, total, sizes = rows.standard[blocks.features[i]], sums[i], sums[size]
-        for row in range(count):
-            total[stratum[row]] += values[row]
-            if i == 0:
-                sizes[stratum[row]] += 1
-    for i in range(size):
-        for j in range(i + 1):
+        for j in range(i, size):
             between = -sums[i, strata] * sums[j, strata] / kept  # the features sum to 0 over all rows
             for cell in range(strata):
                 between += sums[i, cell] * sums[j, cell] / max(sums[size, cell], 1.0)
             score.within[i, j] = gram[blocks.features[i], blocks.features[j]] - between / kept
     for i in range(size):
         blocks.features[i] = i
-    spread = log_determinant(score.within, blocks.features[:size], 0, blocks.work)
+    spread = log_determinant(score.within, blocks.features[:size], 0, blocks.work, 0)
     return -kept * spread, size * (strata - 1)

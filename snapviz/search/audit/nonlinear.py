@@ -45,7 +45,7 @@ def nonlinear_local(score: NonlinearScore, node: int, parents: np.ndarray) -> fl
     given, responses = list_features(blocks, parents, 0), blocks.responses[node]
     for i in range(responses):
         blocks.features[given + i] = blocks.first[node] + i
-    spread = log_determinant(score.gram[part], blocks.features[: given + responses], given, blocks.work)
+    spread = log_determinant(score.gram[part], blocks.features[: given + responses], given, blocks.work, 0)
     return -score.rows[part] * spread - _price(score, node, len(parents), given)
 
 

@@ -11,10 +11,11 @@ from snapviz.independence.categorical import Categories, pack
 from snapviz.search.audit.blocks import MOST_FEATURES, Blocks
 from snapviz.search.audit.categorical import MOST_CELLS, CategoricalScore
 from snapviz.search.audit.linear import LinearScore
-from snapviz.search.audit.mixed import CACHE_SIZE, MOST_STRATA, PILOT_ROWS, MixedScore, Rows
+from snapviz.search.audit.mixed import CACHE_SIZE, PILOT_ROWS, MixedScore
 from snapviz.search.audit.nonlinear import NonlinearScore
 from snapviz.search.audit.parts import Parts, covariances
 from snapviz.search.audit.scores import Score
+from snapviz.search.audit.strata import MOST_STRATA, make_rows
 from snapviz.stats.features import standardised
 from snapviz.stats.levels import Coded, mean_products
 
@@ -144,15 +145,14 @@ class Scorer:
     def _mixed(self) -> MixedScore:
         """The score on all columns. Its cache goes by column, so that every subset shares it."""
         columns, rng = np.arange(len(self.table.names)), np.random.default_rng(0)
-        whole = pilot = Rows(
-            self._packed.codes, self._standard, self.parts.used, self.parts.rows, self._grams
-        )
+        levels = self._packed.levels
+        whole = pilot = make_rows(self._packed.codes, levels, self._standard, self.parts.used, self._grams)
         if self.table.rows > PILOT_ROWS:
             rows = np.sort(rng.choice(self.table.rows, PILOT_ROWS, replace=False))
             features, used = standardised(self._features(rows)), whole.used.take(rows, axis=1)
             grams = covariances(features.T @ features / PILOT_ROWS, features.__getitem__, used)
             standard = np.ascontiguousarray(features.T[: len(whole.standard)])
-            pilot = Rows(whole.codes.take(rows, axis=1), standard, used, used.sum(axis=1).clip(1), grams)
+            pilot = make_rows(whole.codes.take(rows, axis=1), levels, standard, used, grams)
         return MixedScore(
             blocks=self._blocks(columns),
             categories=self._categorical(columns),
@@ -165,8 +165,7 @@ class Scorer:
             cached_value=np.empty(CACHE_SIZE),
             work=np.zeros(1, np.int64),
             active=np.zeros(1, np.int64),
-            members=np.empty((3, self._room), np.int64),
-            stratum=np.empty(self.table.rows, np.uint16),
+            members=np.empty((4, self._room), np.int64),
             sums=np.empty((MOST_FEATURES + 1, MOST_STRATA + 1)),
             within=np.empty((MOST_FEATURES, MOST_FEATURES)),
         )
