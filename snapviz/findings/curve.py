@@ -83,15 +83,16 @@ def fitted(study: Study) -> Curve:
     cause = study.cause
     if cause.levels:
         raise SnapvizError(f"'{cause.name}' has levels, so it has no curve. Compare two of them instead.")
-    if "curve" not in study.known:
+    key = "curve", study.wider()
+    if key not in study.shared:
         if len(points := points_of(cause)) < 2 or len(cause.sorted) < FEWEST_ROWS:
             raise SnapvizError(
                 f"Too few rows are spread over the values of '{cause.name}'. A curve needs {FEWEST_ROWS}."
             )
         with estimating(f"the curve of '{cause.name}'"):
             means = surface_for(study, points).means(points)
-        study.known["curve"] = Curve(points, means, cause.rows_near(points), study.covariates | study.wider())
-    return study.known["curve"]
+        study.shared[key] = Curve(points, means, cause.rows_near(points), study.covariates | study.wider())
+    return study.shared[key]
 
 
 def bend(study: Study) -> Shape | None:
@@ -107,6 +108,12 @@ def bend(study: Study) -> Shape | None:
 
 
 def _suspect(study: Study) -> bool:
+    if "suspect" not in study.shared:
+        study.shared["suspect"] = _first_look(study)
+    return study.shared["suspect"]
+
+
+def _first_look(study: Study) -> bool:
     if len(points := points_of(study.cause)) < 3 or study.table.rows < FEWEST_ROWS:
         return False
     rows, learned = thinned(study.table, MOST_LEARNING_ROWS // 2), None if study.supposing else study.effects

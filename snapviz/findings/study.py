@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from snapviz.stats.doubly_robust.sample import Sample
 from snapviz.stats.fit import Estimate, Learner
 
 MOST_ROWS = 50_000  # a regression with a spline is held whole, so a longer table is sampled
+
+_shared: WeakKeyDictionary[Table, dict[tuple, dict]] = WeakKeyDictionary()
 
 
 class Timing(NamedTuple):
@@ -51,6 +54,13 @@ class Study:
     def of(cls, table: Table, row: EffectRow) -> "Study":
         given = frozenset((*(row.adjustment_set or ()), *row.held_fixed))
         return cls(unset(table, row.left_out), row, given.intersection(table.names))
+
+    @property
+    def shared(self) -> dict:
+        """Findings that hold for any search that asks the same of the table. None may refer to the table."""
+        row = self.row
+        asked = row.treatment, row.outcome, row.outcome_level, row.among, bool(self.supposing)
+        return _shared.setdefault(self.table, {}).setdefault((asked, self.covariates, self.suspects), {})
 
     @property
     def refusal(self) -> str | None:
