@@ -20,7 +20,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # which loads `optimize` on first use
 from scipy.special import fdtrc
 
 from snapviz.checks.memory import once_a_row
@@ -101,7 +101,7 @@ class Sensitivity:
         if left(0) <= 0:
             return 0.0
         most = benchmark.most_times * (1 - 1e-6)
-        return most if left(most) > 0 else float(brentq(left, 0, most))
+        return most if left(most) > 0 else float(scipy.optimize.brentq(left, 0, most))
 
     @property
     def needs_all(self) -> bool:

@@ -8,8 +8,8 @@ Wright (2000).
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads `optimize` on first use
 from scipy.linalg import eigvals
-from scipy.optimize import brentq, minimize
 from scipy.special import chdtri
 
 from snapviz.stats.least_squares import LeastSquares
@@ -41,7 +41,7 @@ class Moments(NamedTuple):
         start = np.linalg.svd(self.sums)[0][:, -1]
         if len(start) == 1 or len(start) > self.sums.shape[1]:
             return self.statistic(start), start
-        found = minimize(self.statistic, start)
+        found = scipy.optimize.minimize(self.statistic, start)
         return float(found.fun), found.x
 
 
@@ -74,9 +74,9 @@ def limits(moments: Moments) -> np.ndarray:
         inside = -mix[treatment] / mix[-1]
         while abs(step) < FURTHEST and excess(inside + step) < 0:
             inside, step = inside + step, 4 * step
-        return (
-            float(brentq(excess, inside, inside + step, xtol=1e-6)) if abs(step) < FURTHEST else step * np.inf
-        )
+        if abs(step) >= FURTHEST:
+            return step * np.inf
+        return float(scipy.optimize.brentq(excess, inside, inside + step, xtol=1e-6))
 
     return np.array([[end(treatment, step) for step in (-0.1, 0.1)] for treatment in range(count)])
 

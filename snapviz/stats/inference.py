@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # which loads `optimize` on first use
 from scipy.special import fdtrc, ndtr, ndtri, stdtr
 
 from snapviz.stats.fit import Estimate, with_intervals
@@ -52,7 +52,7 @@ class Joint:
 
     def band(self, miss: float = 0.05) -> list[Estimate]:
         """Return intervals that, along a smooth curve, all hold but for a chance of `miss`."""
-        return self.estimates(2 * ndtr(-brentq(lambda z: self._beyond(z) - miss, 0, 10)))
+        return self.estimates(2 * ndtr(-scipy.optimize.brentq(lambda z: self._beyond(z) - miss, 0, 10)))
 
     @property
     def p_values(self) -> np.ndarray:

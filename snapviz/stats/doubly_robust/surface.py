@@ -7,7 +7,7 @@ a spline in that prediction and their product are always adjusted for (Hirano an
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.interpolate import BSpline
+import scipy  # which loads `interpolate` on first use
 
 from snapviz.stats.doubly_robust.augmented import ISOLATED, NUDGE
 from snapviz.stats.doubly_robust.learning import Learned, NotEstimableError, learn
@@ -122,7 +122,8 @@ class Surface:
 
     def _spline(self, x: np.ndarray, knots: np.ndarray) -> np.ndarray:
         padded = np.concatenate([[self.low] * 4, knots, [self.high] * 4])
-        return BSpline.design_matrix(x.clip(self.low, self.high), padded, 3).toarray()[:, 1:]
+        basis = scipy.interpolate.BSpline.design_matrix(x.clip(self.low, self.high), padded, 3)
+        return basis.toarray()[:, 1:]
 
     def _chosen_knots(self, roots: np.ndarray) -> np.ndarray:
         """Take more pieces than would predict best, so that smoothing leaves little bias beside the noise.
