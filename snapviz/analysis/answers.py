@@ -93,11 +93,16 @@ class Answers:
 
     @cached_property
     def _near_pag(self) -> Graph:
-        """The oracle's PAG on the kept variables, their neighbours, and all that causes those."""
+        """The oracle's PAG on the kept variables, their neighbours, and all that causes those.
+
+        With nothing hidden and nothing known, the PAG has the CPDAG's arrowheads. So every path that could
+        settle a mark among the kept variables stays among them.
+        """
         graph = self._data
         assert isinstance(graph, Graph)
-        kept = graph.ancestors(self.graph.nodes)
-        near = graph.ancestors(kept.union(*map(graph.neighbours, kept)))
+        near = graph.ancestors(self.graph.nodes)
+        if graph.allows_hidden or self._trace.knowledge:
+            near = graph.ancestors(near.union(*map(graph.neighbours, near)))
         return pag_of(graph.subgraph(near), self._trace.knowledge)
 
     def timed_by_graph(self, row: EffectRow) -> frozenset[str] | None:

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import snapviz
+from snapviz.analysis.hidden import by_perfect_tests
 from snapviz.checks.witness import Pair
-from snapviz.data.simulate import random_model, related_targets
+from snapviz.data.simulate import random_dag, random_model, related_targets
 from snapviz.effects.rows import Ground, If
 from snapviz.explain.hidden import evidence_sentence
 from snapviz.graph.mixed import Graph
@@ -180,6 +181,19 @@ def test_the_oracle_gives_the_verdict_of_its_pag(edges, verdicts):
     nodes = set(edges.replace(" ", ""))
     run = snapviz.run(Graph(nodes, map(tuple, edges.split()), hidden=nodes & {"u"}), ["x", "y"])
     assert list(run.effects.hidden) == verdicts and "u" not in run.pag.nodes
+
+
+@pytest.mark.parametrize("k", [0, None])
+def test_with_nothing_hidden_the_verdicts_are_those_of_the_whole_pag(k):
+    grounds = set()
+    for seed in range(40):
+        dag = random_dag(12, 2 + seed % 4, seed)
+        run = snapviz.run(dag, related_targets(dag, 3, seed), k=k)
+        assert [row.evidence for row in run.rows] == [
+            by_perfect_tests(row, run.pag, snapviz.Knowledge()) for row in run.rows
+        ]
+        grounds |= {row.evidence.ground for row in run.rows}
+    assert grounds == {Ground.WITNESS, Ground.NO_WITNESS, Ground.NO_PATH}
 
 
 def test_a_saved_run_keeps_its_verdicts(tmp_path):
