@@ -10,7 +10,6 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import update_wrapper, wraps
-from itertools import chain
 from typing import Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
 from numba.extending import overload, register_jitable
@@ -59,9 +58,8 @@ def running(
         yield
     finally:
         _running.reset(token)
-        if outer == _Running() and sum((spent := _plain_seconds.copy()).values()) > PLAIN_SECONDS:
-            for variant in chain(*(needs for needs in spent if spent[needs] <= PLAIN_SECONDS)):
-                order(variant, urgent=False)
+        if outer == _Running():
+            _order_the_quick()
 
 
 def jitable(function: Callable[P, R]) -> Callable[P, R]:
@@ -109,7 +107,7 @@ class Kernel(Generic[P, R]):
             _wait_for(needs)
             return self(*args, **kwargs)
         result = _timed(lambda: self.plain(*args, **kwargs), needs, _plain_seconds)
-        if not was_slow and _plain_seconds[needs] > PLAIN_SECONDS:
+        if not was_slow and _plain_seconds.get(needs, 0.0) > PLAIN_SECONDS:
             _hurry(needs)
         return result
 
@@ -153,6 +151,15 @@ def _hurry(needs: Needs) -> list[Future[None]]:
             for variant in _missing(others):
                 order(variant, urgent=True)
     return [order(variant, urgent=True) for variant in _missing(needs)]
+
+
+def _order_the_quick() -> None:
+    """Have them compiled for next time, unless all plain work together has been quick."""
+    if sum((spent := _plain_seconds.copy()).values()) > PLAIN_SECONDS:
+        for needs in (needs for needs in spent if spent[needs] <= PLAIN_SECONDS):
+            _plain_seconds.pop(needs, None)
+            for variant in _missing(needs):
+                order(variant, urgent=False)
 
 
 kernel = Kernel
