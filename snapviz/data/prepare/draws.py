@@ -108,7 +108,8 @@ def _draw(
     while len(left):
         step = 1 + CELLS_AT_ONCE // (counts[left[:ROWS_AT_ONCE][-1]] ** 2)
         rows, left = np.split(left, [min(step, ROWS_AT_ONCE)])
-        part, cells, most = scores[rows], np.flatnonzero(gaps[rows]), counts[rows[-1]]
+        part, most = scores.take(rows, axis=0), counts[rows[-1]]
+        cells = np.flatnonzero(gaps.take(rows, axis=0))
         real = np.arange(most) < counts[rows, None]
         places, (pulls, noise) = np.tile(width + np.arange(most), (len(rows), 1)), np.zeros((2, *real.shape))
         places[real], pulls[real] = cells % width, ((part - means) @ precision).take(cells)
@@ -167,7 +168,7 @@ def _matches(predicted: np.ndarray, missing: np.ndarray, rng: np.random.Generato
         donors = rng.choice(seen, min(DONORS, len(seen)), replace=False)
         wanted, offered = (
             # Without the jitter, one donor would win every tie.
-            predicted[rows] + 0.001 * rng.random((len(rows), predicted.shape[1]))
+            predicted.take(rows, axis=0) + 0.001 * rng.random((len(rows), predicted.shape[1]))
             for rows in (gaps[start : start + GAPS_AT_ONCE], donors)
         )
         # The donor with the largest product of these is the nearest.

@@ -35,12 +35,14 @@ class Scores:
 
     def matrix(self, order: Literal["C", "F"]) -> np.ndarray:
         """Return rows × scores."""
-        matrix, ends = np.empty((len(self._values), self.widths.sum()), order=order), self.widths.cumsum()
+        matrix = np.empty((len(self._values), self.widths.sum()), order=order)
         for start in range(0, len(matrix), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
-            for j, block in enumerate(np.split(matrix[rows], ends[:-1], axis=1)):
-                category = self.categories.get(j)
-                block[:] = category.spread(rows) if category else self._standard(self._values[rows, j], j)
+            blocks = (
+                self.categories[j].spread(rows) if j in self.categories else self._standard(column, j)
+                for j, column in enumerate(self._values[rows].T)
+            )
+            matrix[rows] = np.vstack([block.T for block in blocks]).T  # to write each across the rows is slow
         return matrix
 
     def _standard(self, values: np.ndarray, j: int) -> np.ndarray:
