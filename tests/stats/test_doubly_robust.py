@@ -62,7 +62,7 @@ def test_it_is_aipw_on_the_terms_and_weights_it_reports(among):
 
     def design(values):
         dictionary = Dictionary(z, levels, values, 2)
-        return dictionary.design([(), *dictionary.doses, *effects.terms], slice(None))
+        return dictionary.design([(), *dictionary.doses, *effects.terms])
 
     beta = np.linalg.lstsq(design(x), y, rcond=1e-8)[0]
     gains = (design(x * 0 + 1) - design(x * 0)) @ beta

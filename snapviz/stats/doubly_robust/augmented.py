@@ -107,7 +107,7 @@ class Regression:
         """Return the goal, which is how much a dose moves each term on average, and each row's effect."""
         dictionary, goal = self._dictionary, np.zeros(len(coefficients))
         own = [i for i, term in enumerate(self._terms) if term[-1:] == dose]
-        modifiers = dictionary.design([self._terms[i][:-1] for i in own], slice(None))
+        modifiers = dictionary.design([self._terms[i][:-1] for i in own])
         modifiers /= 1 if dose[0].shape == "equals" else dictionary.scales[-1]
         goal[own] = target @ modifiers
         return goal, modifiers @ coefficients[own]

@@ -27,13 +27,13 @@ NOVEL = 1e-6
 
 
 class Scan:
-    """Some rows of the covariates in bins, with the line, steps, hinges and levels as functions of a bin."""
+    """The covariates in bins, with the line, steps, hinges and levels as functions of a bin."""
 
-    def __init__(self, dictionary: Dictionary, rows: np.ndarray | slice) -> None:
-        self.dictionary, self.rows, self.columns = dictionary, rows, dictionary.free
-        count, width = len(dictionary.values[-1][rows]), len(self.columns)
+    def __init__(self, dictionary: Dictionary) -> None:
+        self.dictionary, self.columns = dictionary, dictionary.free
+        count, width = len(dictionary.values[-1]), len(self.columns)
         self.size = size = int(np.clip(count // ROWS_A_BIN, 4, MOST_BINS))
-        values = np.array([dictionary.values[j][rows] for j in self.columns]).reshape(width, count)
+        values = np.array([dictionary.values[j] for j in self.columns]).reshape(width, count)
         self.order, self.sorted = np.argsort(values, axis=1), np.empty_like(values)
         self.distinct, self.ranks = np.empty(width, int), dict[int, np.ndarray]()
         # Bins are narrower at the ends, where curves move fastest. Equal values share a bin.
@@ -90,7 +90,7 @@ class Scan:
         `pulls` are the weighted residuals and `noise` their variances. `bars` holds the z² that each
         parent must beat with a line, and then with a knot. No factor is of a `barred` column.
         """
-        design = np.ascontiguousarray(self.dictionary.design(parents, self.rows))
+        design = np.ascontiguousarray(self.dictionary.design(parents))
         sums, scores = self._scores(design, pulls, noise)
         merit = np.maximum(scores[:, 0] / bars[0], (scores[:, 0] + scores[:, 1:].max(axis=1)) / bars[1])
         merit[np.isin(self.columns, barred)] = 0
@@ -141,7 +141,7 @@ class Scan:
         Each value's robust z² is added up. Groups that fix the treatment are never offered.
         """
         most = min(len(pulls) / ROWS_A_GROUP, room)
-        treatment, found = self.dictionary.values[-1][self.rows], []
+        treatment, found = self.dictionary.values[-1], []
         scores = cache(lambda: self._scores(np.ones((len(pulls), 1)), pulls, noise)[1])
         for at, ranks in self.ranks.items():
             if (count := self.distinct[at]) > most:

@@ -91,13 +91,16 @@ class Selector:
         self, dictionary: Dictionary, rows: np.ndarray, weights: np.ndarray, clusters: np.ndarray | None
     ) -> None:
         self.rows = rows if len(rows) < len(weights) else slice(None)  # which copies nothing
-        self.dictionary, self.scan = dictionary, Scan(dictionary, self.rows)
+        self.dictionary, self._part = dictionary, dictionary.on(self.rows)
+        self.scan = Scan(self._part)
         self.weights = weights[rows] / weights[rows].mean()
         self.clusters = None if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
         self.lines, self.components = dictionary.lines(len(rows))
 
-    def design(self, terms: list[Product], rows: np.ndarray | slice) -> np.ndarray:
-        design = self.dictionary.design(terms, rows)
+    def design(self, terms: list[Product], rows: np.ndarray | slice | None = None) -> np.ndarray:
+        """Return the terms' columns and then the components, by default on the rows that are learned from."""
+        part, rows = (self._part, self.rows) if rows is None else (self.dictionary.on(rows), rows)
+        design = part.design(terms)
         return np.hstack([design, self.components[rows]]) if self.components.size else design
 
     def learn(
@@ -167,7 +170,7 @@ class Selector:
         """Return the design of these terms. A round changes few, so the rest keep their sums of products."""
         if known is None:
             roots = np.sqrt(self.weights)
-            columns = self.design(terms, self.rows)
+            columns = self.design(terms)
             columns *= roots[:, None]
             return _Design(terms, roots, columns, columns.T @ columns)
         if terms == known.terms:
@@ -179,7 +182,7 @@ class Selector:
             known.squares[np.ix_(old, old)],
             np.flatnonzero(old < 0),
         )
-        columns[:, new] = added = self.dictionary.design([terms[i] for i in new], self.rows, known.roots)
+        columns[:, new] = added = self._part.design([terms[i] for i in new], known.roots)
         squares[new] = added.T @ columns
         squares[:, new] = squares[new].T
         return _Design(terms, known.roots, columns, squares)
@@ -189,9 +192,7 @@ class Selector:
         count = min(MOST_LINE_PARENTS, len(target) // ROWS_A_LINE_PARENT)
         if len(lines) <= count:
             return lines
-        closeness = np.abs(
-            (self.weights * (target - target.mean())) @ self.dictionary.design(lines, self.rows)
-        )
+        closeness = np.abs((self.weights * (target - target.mean())) @ self._part.design(lines))
         bar = np.sort(closeness)[-count - 1] / TIED
         return [line for line, close in zip(lines, closeness, strict=True) if close > bar]
 
@@ -223,7 +224,7 @@ class Selector:
         if not candidates:
             return []
         design, root, residuals = fit.design, fit.solution.root, fit.residuals
-        columns = self.dictionary.design(candidates, self.rows, design.roots)
+        columns = self._part.design(candidates, design.roots)
         sizes = np.vecdot(columns.T, columns.T) + np.finfo(float).tiny
         # Few candidates are ever tried, so what the model leaves of each is at first only implied:
         # two such parts have the product of their columns, less that of their `loadings`.
@@ -318,7 +319,7 @@ class Selector:
         share = np.average(target, weights=self.weights)
         odds = start.fitted if start else np.full(len(target), np.log(share / (1 - share)))
         members = {family: families == family for family in set(families.tolist()) - {-2}}
-        plain = self.design(terms, self.rows)
+        plain = self.design(terms)
         columns = np.empty_like(plain)
         for _ in range(MOST_STEPS):
             penalties = np.full(len(families), LEAST_PENALTY)

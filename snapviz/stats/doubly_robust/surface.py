@@ -38,12 +38,10 @@ class Surface:
         dictionary = sample.dictionary
         plain = [term for term in learned.terms if term == dictionary.without_treatment(term)]
         self._varying = [term for term in learned.terms if term != dictionary.without_treatment(term)]
-        self._base = dictionary.design([(), *plain], slice(None))
+        self._base = dictionary.design([(), *plain])
         if learned.components:
             self._base = np.hstack([self._base, dictionary.lines(int(learned.used.sum()))[1]])
-        self._modifiers = dictionary.design(
-            list(map(dictionary.without_treatment, self._varying)), slice(None)
-        )
+        self._modifiers = dictionary.design(list(map(dictionary.without_treatment, self._varying)))
         if not sample.arms:
             self._add_prediction(roots)
             self._knots = (

@@ -1,6 +1,7 @@
 """The dictionary of terms: lines, steps, hinges and levels of the columns, and their products."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cache
 from itertools import product
 from typing import Literal, NamedTuple
@@ -63,18 +64,21 @@ class Dictionary:
         doses = [Factor(self.treatment, "equals", float(arm)) for arm in range(1, arms)]
         self.doses: list[Product] = [(dose,) for dose in doses or [Factor(self.treatment)]]
 
-    def design(
-        self, terms: Sequence[Product], rows: np.ndarray | slice, roots: np.ndarray | None = None
-    ) -> np.ndarray:
+    def on(self, rows: np.ndarray | slice) -> "Dictionary":
+        """Return the same terms on some of the rows, which are then picked out only once."""
+        part = copy(self)
+        part.values = [column[rows] for column in self.values]
+        return part
+
+    def design(self, terms: Sequence[Product], roots: np.ndarray | None = None) -> np.ndarray:
         """Return a column for each term, times any `roots` of the rows' weights."""
-        design = np.empty((len(self.values[0][rows]), len(terms)), order="F")
-        values = cache(lambda column: self.values[column][rows])
-        shared = cache(lambda factor: self._fill(np.empty(len(design)), factor, values(factor.column)))
+        design = np.empty((len(self.values[0]), len(terms)), order="F")
+        shared = cache(lambda factor: self._fill(np.empty(len(design)), factor))
         for column, term in zip(design.T, terms, strict=True):
             if len(term) > 1:
                 np.multiply(shared(term[0]), shared(term[1]), out=column)
             elif term:
-                self._fill(column, term[0], values(term[0].column))
+                self._fill(column, term[0])
             else:
                 column.fill(1)
             for factor in term[2:]:
@@ -83,9 +87,9 @@ class Dictionary:
                 column *= roots
         return design
 
-    def _fill(self, out: np.ndarray, factor: Factor, values: np.ndarray) -> np.ndarray:
+    def _fill(self, out: np.ndarray, factor: Factor) -> np.ndarray:
         """Write a factor in place. Lines and hinges are in standard deviations."""
-        column, shape, knot = factor
+        (column, shape, knot), values = factor, self.values[factor.column]
         if shape in STEPS:
             out[:] = STEPS[shape](values, knot)
             return out
@@ -101,7 +105,7 @@ class Dictionary:
         lines: list[Product] = [(Factor(column),) for column in self.varying]
         if len(lines) + len(self.doses) <= ROOM * rows:
             return lines, np.empty((len(self.values[0]), 0))
-        design = self.design(lines, slice(None))
+        design = self.design(lines)
         sizes, scores = np.linalg.eigh(design @ design.T)
         count = min(rows // ROWS_A_COMPONENT, np.count_nonzero(sizes > 1))
         return [], scores[:, ::-1][:, :count] * np.sqrt(len(design))
