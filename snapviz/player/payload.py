@@ -156,7 +156,7 @@ class Payload:
         """All that `mount` needs on a page with no server."""
         cue = {"number": 0, "step": None, "selection": ()}
         data = {"id": self.id, "payload": self.json, "cue": cue, "more": self.more_for_offline}
-        return data | {"whole": self.whole, "panel": True, "height": height, "offline": True}
+        return data | {"whole": self.whole, "height": height, "offline": True}
 
     @cached_property
     def more_for_offline(self) -> dict[str, Json]:

@@ -74,7 +74,7 @@ def show_player(
     """
     memory: _Memory = st.session_state.setdefault(f"{key} memory", _Memory())
     view = st.session_state.get(key, {}).get("view")
-    data: Json = {"panel": True, "height": height, "fit": say is not None}
+    data: Json = {"height": height, "fit": say is not None}
     if run is not None:
         payload = payload_of(run)
         memory.follow(run.trace, payload, step, view)

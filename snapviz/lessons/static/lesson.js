@@ -56,7 +56,7 @@ class LessonView {
     const { truth, step } = this.stop;
     this.truth.root.hidden = !truth;
     if (truth) this.truth.update({ picture: truth, editable: false });
-    this.player.update({ ...this.run, stopAt: step, panel: false, more: {}, offline: true });
+    this.player.update({ ...this.run, stopAt: step, bare: true, more: {}, offline: true });
     this.player.fitFirstScreen.call(this);
   }
 

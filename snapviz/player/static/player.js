@@ -61,9 +61,9 @@ class Player {
 
   // The host calls this whenever its data or theme change. It moves the player only by giving a new `cue` or `search`.
   // A payload of the same `search` adds the effects to it, and the player plays on. With no payload, it waits for one.
-  update({ id, search = id, payload, cue, stopAt, panel, height, more, offline, timing, fit, whole, canHide }) {
+  update({ id, search = id, payload, cue, stopAt, bare = false, height, more, offline, timing, fit, whole, canHide }) {
     this.root.style.setProperty("--height", `${height - 2}px`);
-    this.root.classList.toggle("bare", !panel);
+    this.root.classList.toggle("bare", bare);
     this.root.ariaBusy = !payload;
     if (fit) this.fitFirstScreen();
     this.stage.layer.colour = this.whole.view.layer.colour = adoptTheme(this.root);
@@ -85,7 +85,7 @@ class Player {
     const answered = this.key in more && !(this.key in this.payload.explanations);
     Object.assign(this.payload.explanations, more);
     Object.assign(this, { cue: cue.number, offline, packed: whole });
-    this.wholeButton.hidden = !panel || (offline && !whole);
+    this.wholeButton.hidden = bare || (offline && !whole);
     this.panel.canHide = canHide;
     if (fresh || answered) this.explain();
     this.panel.offerTiming(timing);
