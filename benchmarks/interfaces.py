@@ -1,6 +1,6 @@
 """Time Python, the command line and the app as people meet them.
 
-uv run python benchmarks/interfaces.py [--only features|app] [--seed N]
+uv run python benchmarks/interfaces.py [--only features|app|changes] [--seed N]
 """
 
 import argparse
@@ -33,6 +33,26 @@ LONG_SEARCH = "?demo=random&nodes=1000&rows=5000&test=kernel&k=inf"
 PATIENCE_SECONDS = 120
 PLAYER = ".stApp:has(.st-key-card) .player"  # once the answer is there too, since the graph comes first
 IDLE = ".stApp[data-test-script-state=notRunning]"
+
+# Milliseconds from a click to the frame that shows the whole new answer. The page keeps the time, since
+# asking it from outside would slow it. The player is drawn last, and sets its step whenever it is.
+TO_THE_ANSWER = """async (control, patience) => {
+  const frame = () => new Promise(requestAnimationFrame);
+  const app = document.querySelector(".stApp");
+  const players = () => [...app.querySelectorAll(".st-key-player *")].map((host) => host.shadowRoot);
+  let played = false;
+  const observer = new MutationObserver(() => (played = !!app.querySelector(".st-key-card")));
+  observer.observe(players().find(Boolean), { subtree: true, attributeFilter: ["data-step"] });
+  const start = performance.now();
+  control.click();
+  while (!played || app.dataset.testScriptState !== "notRunning" || app.querySelector(".outdated")) {
+    if (performance.now() - start > patience) throw new Error("No answer came.");
+    await frame();
+  }
+  await frame();
+  observer.disconnect();
+  return performance.now() - start;
+}"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -180,9 +200,40 @@ def opened(browser: Browser, url: str) -> tuple[Page, float]:
     return page, after(partial(page.goto, url, wait_until="commit"), page.locator(f"{PLAYER} .labels button"))
 
 
-def change_k(page: Page, k: int) -> float:
-    press = partial(page.get_by_role("radio", name=str(k), exact=True).dispatch_event, "click")
-    return after(press, page.locator(PLAYER).get_by_text(f"order i = 0 to {k}"))
+def answered(control: Locator) -> float:
+    control.page.wait_for_timeout(1000)
+    return control.evaluate(TO_THE_ANSWER, 1000 * PATIENCE_SECONDS) / 1000
+
+
+def change_k(page: Page, k: int | str) -> float:
+    return answered(page.get_by_role("radio", name=str(k), exact=True))
+
+
+def change_timing(page: Page, sides: list[str]) -> Iterator[float]:
+    """Switch "The cause came first", and put a column on each of these sides of the cause."""
+    yield answered(page.get_by_label("The cause came first", exact=True))
+    columns = page.locator(f"{PLAYER} .labels button:not(.target)").all()
+    for column, side in zip(columns, sides, strict=False):
+        column.dispatch_event("click")
+        yield answered(page.locator(f"{PLAYER} .timing").get_by_role("button", name=side))
+
+
+def time_changes(browser: Browser, url: str, server: psutil.Process) -> None:
+    """Each kind of change gets a page of its own, which remembers no estimate from the other."""
+    with opened(browser, url)[0]:
+        wait_for_kernels(server)
+    every: tuple[list[float], list[float]] = [], []
+    print("| From the click to the new answer | A change of timing | A change of k |\n|---|---|---|")
+    for name, demo in DEMOS.items():
+        sides = ["Before"] * 2 + ["After"] * (not demo.knowledge)  # which would refuse a later column
+        with opened(browser, f"{url}?demo={name}")[0] as page:
+            timings = list(change_timing(page, sides))
+        with opened(browser, f"{url}?demo={name}")[0] as page:
+            orders = [change_k(page, k) for k in (1, 3, 0, "∞")]
+        report(f"`{name}`", f"{spread(timings)} | {spread(orders)}")
+        every[0].extend(timings)
+        every[1].extend(orders)
+    report("Every demo", " | ".join(map(spread, every)))
 
 
 def drop_target(page: Page) -> float:
@@ -191,25 +242,28 @@ def drop_target(page: Page) -> float:
     return after(partial(page.keyboard.press, "Backspace"), targets, targets.count() - 1)
 
 
+def wait_for_kernels(server: psutil.Process) -> None:
+    """After its first page, the server loads or compiles them in the background."""
+    time.sleep(1)
+    while any(child.status() != psutil.STATUS_ZOMBIE for child in server.children()):
+        time.sleep(0.5)
+
+
 def time_app(browser: Browser, url: str, server: psutil.Process) -> None:
     page, first = opened(browser, url)
     report("First graph, after a start", f"{first:.1f} s")
-    time.sleep(1)
-    while any(child.status() != psutil.STATUS_ZOMBIE for child in server.children()):
-        time.sleep(0.5)  # it is loading or compiling its kernels in the background
+    wait_for_kernels(server)
     compare = page.get_by_role("link", name="Compare").click
     report("Compare's default chart", f"{after(compare, page.get_by_text('The numbers, and the')):.1f} s")
     page.close()
 
-    orders, targets = [], []
+    targets = []
     for name, demo in DEMOS.items():
         names = [*demo.targets, min(set(prepare(demo.frame, (), demo.options).names) - set(demo.targets))]
         page, _ = opened(browser, f"{url}?demo={name}" + "".join(f"&target={target}" for target in names))
         page.wait_for_timeout(1000)
-        orders += [change_k(page, k) for k in (1, 3)]
         targets.append(drop_target(page))
         page.close()
-    report("A change of k, on each demo", spread(orders))
     report("A change of target, on each demo", spread(targets))
 
     pages, busy = [opened(browser, url)[0] for _ in range(4)], browser.new_page()
@@ -219,7 +273,7 @@ def time_app(browser: Browser, url: str, server: psutil.Process) -> None:
         "A change of k beside a long search", spread([change_k(page, k) for k in (1, 3) for page in pages])
     )
     cancel = partial(busy.get_by_role("button", name="Cancel", exact=True).dispatch_event, "click")
-    report("Cancel", f"{after(cancel, busy.get_by_role('button', name='Start again')):.2f} s")
+    report("Cancel", f"{after(cancel, busy.get_by_text('Cancelled.')):.2f} s")
     for page in [*pages, busy]:
         page.close()
 
@@ -233,7 +287,7 @@ def time_app(browser: Browser, url: str, server: psutil.Process) -> None:
     report("The server's memory after 10 and 100 runs", f"{memory[9]:,.0f} MB and {memory[-1]:,.0f} MB")
 
 
-def time_starts_and_changes(folder: Path) -> None:
+def time_starts(folder: Path) -> None:
     print("| What | Time |\n|---|---|")
     with chromium() as browser:
         with served(XDG_CACHE_HOME=str(folder)) as (url, _):
@@ -247,15 +301,21 @@ def time_starts_and_changes(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--only", choices=["features", "app"])
+    parser.add_argument(
+        "--only", choices=["features", "app", "changes"], help="the changes are a part of the app"
+    )
     parser.add_argument("--seed", type=int, default=0, help="of the features' tables")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if given.only != "app":
+        if given.only in (None, "features"):
             time_features(Path(folder), given.seed)
             print()
         if given.only != "features":
-            time_starts_and_changes(Path(folder))
+            with chromium() as browser, served() as (url, server):
+                time_changes(browser, url, server)
+            print()
+        if given.only in (None, "app"):
+            time_starts(Path(folder))
 
 
 if __name__ == "__main__":
