@@ -27,14 +27,18 @@ Searched = Callable[[Result], None]
 
 
 def analyse(
-    source: Source, settings: Settings, progress: Progress = SILENT, searched: Searched | None = None
+    source: Source,
+    settings: Settings,
+    progress: Progress = SILENT,
+    searched: Searched | None = None,
+    earlier: Result | None = None,
 ) -> Result:
     """Search and estimate, with a table that is clean for the targets and settings that are checked.
 
     Between the two, `searched` is given the result so far, whose graph is final but which has no rows.
     """
     with running(None, progress, cache(lambda: _rehearse(source, settings))):
-        return _analyse(source, settings, progress, searched)
+        return _analyse(source, settings, progress, searched, earlier)
 
 
 def _rehearse(source: Source, settings: Settings) -> None:
@@ -44,9 +48,13 @@ def _rehearse(source: Source, settings: Settings) -> None:
 
 
 def _analyse(
-    source: Source, settings: Settings, progress: Progress, searched: Searched | None = None
+    source: Source,
+    settings: Settings,
+    progress: Progress,
+    searched: Searched | None = None,
+    earlier: Result | None = None,
 ) -> Result:
-    trace = search(source, settings, progress)
+    trace = search(source, settings, progress, earlier)
     so_far = Result(replace(settings, audit=trace.audit is not None), source, trace, ())
     if searched:
         searched(so_far)
@@ -86,8 +94,17 @@ def _also_if_first(
     ]
 
 
-def search(source: Source, settings: Settings, progress: Progress = SILENT) -> Trace:
-    """Run SNAP and then the audit, or without an audit, SNAP to its end."""
+def search(
+    source: Source, settings: Settings, progress: Progress = SILENT, earlier: Result | None = None
+) -> Trace:
+    """Run SNAP and then the audit, or without an audit, SNAP to its end.
+
+    `earlier` is a search of the same source. k and α reach the audit only through SNAP's survivors.
+    """
+    settings = replace(settings, audit=settings.audit and source.table is not None)
+    if earlier and earlier.settings == settings:
+        return earlier.trace
+    alike = earlier and replace(earlier.settings, k=settings.k, alpha=settings.alpha) == settings
     source = source.searched(settings)
     table, targets, knowledge = source.table, settings.targets, source.usable(settings.all_knowledge)
     test = make_test(source.data, settings.test, settings.seed)
@@ -110,7 +127,10 @@ def search(source: Source, settings: Settings, progress: Progress = SILENT) -> T
         if audited is None:
             return trace
         curved = test.name == "kernel"
-        record = audit(audited, targets, trace.survivors, knowledge, curved, settings.seed, progress)
+        if earlier and alike and earlier.trace.survivors == trace.survivors:
+            record = earlier.trace.audit
+        else:
+            record = audit(audited, targets, trace.survivors, knowledge, curved, settings.seed, progress)
     # The audit does what SNAP left undone, so only a budget that the user set is worth a notice.
     notices = tuple(notice for notice in trace.notices if not (brief and notice.kind == Topic.LIMIT))
     return replace(trace, audit=record, notices=notices)

@@ -175,8 +175,14 @@ def run_with(
     progress: Report | None = None,
     cancel: Event | None = None,
     searched: Searched | None = None,
+    earlier: Result | None = None,
 ) -> Run:
-    """What `run` and `ask` come down to, for callers that hold Settings."""
+    """What `run` and `ask` come down to, for callers that hold Settings.
+
+    `earlier` is a search of the same data. What the settings leave as it was is not done again.
+    """
+    if earlier and earlier.settings.targets == settings.targets:
+        data = earlier.source  # which is clean for these targets, and whose estimates are remembered
     settings, watch = checked_settings(**vars(settings)), Progress(progress, cancel)
     if truth is not None:
         require_graph(truth, "truth")
@@ -194,7 +200,7 @@ def run_with(
             check_population(source.table, settings.targets[:1], default=settings.audit)
     check_doubts(source.table, settings.targets, watch)
     source = replace(source, truth=truth) if truth and source.table else source
-    result = analyse(source, settings, watch, searched)
+    result = analyse(source, settings, watch, searched, earlier)
     result.checked(watch)
     if question and question.by is not None:
         result.by(question.by)  # so that a later column is refused at once

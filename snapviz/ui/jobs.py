@@ -7,7 +7,7 @@ with a progress bar, which redraws the page when there is more to show.
 
 import time
 from collections.abc import Callable, Hashable, Iterable
-from functools import partial
+from itertools import chain, repeat
 from threading import Event, Thread
 from typing import Any, Generic, TypeVar
 
@@ -29,10 +29,12 @@ PREVIEW_SECONDS = 2.0  # between partial results, since drawing them slows the w
 class Job(Generic[T]):
     """One piece of work. It reports through `progress`, and may append what is ready to `partial`."""
 
-    def __init__(self, name: str, key: Hashable, work: Callable[["Job[T]"], T]) -> None:
+    def __init__(
+        self, name: str, key: Hashable, work: Callable[["Job[T]"], T], ready: Iterable[Any] = ()
+    ) -> None:
         self.name, self.key = name, key
         self.stage, self.fraction = "Starting", 0.0
-        self.partial: list[Any] = []
+        self.partial: list[Any] = list(ready)
         self.cancel, self.finished = Event(), Event()
         self.quiet_until = time.monotonic() + QUIET_SECONDS
         self._value: T | None = None
@@ -83,6 +85,7 @@ class Jobs:
 
     def __init__(self) -> None:
         self._named: dict[str, Job[Any]] = {}
+        self.on_replace: Callable[[], object] = lambda: None  # the result on the screen is then outdated
 
     def __del__(self) -> None:
         # Not weakref.finalize: it would hold the jobs, whose errors' tracebacks lead back to the session.
@@ -93,9 +96,16 @@ class Jobs:
         """Return the job for this key, starting it in place of any other of that name."""
         job = self._named.get(name)
         if job is None or job.key != key:
+            if job:
+                self.on_replace()
             self.drop(name)
             job = self._named[name] = Job(name, key, work)
         return job
+
+    def resume(self, job: Job[T], work: Callable[[Job[T]], T]) -> None:
+        """Follow a cancelled job with one whose `partial` starts with what was ready."""
+        if self._named.get(job.name) is job:
+            self._named[job.name] = Job(job.name, job.key, work, job.partial)
 
     def is_cancelled(self, name: str) -> bool:
         return name in self._named and self._named[name].cancel.is_set()
@@ -120,17 +130,18 @@ def in_background(
     key: Hashable,
     work: Callable[[Job[T]], T],
     show_partial: Callable[[list[Any]], None] | None = None,
+    resumes: bool = False,
 ) -> T | None:
     """Return `work(job)`, done once for each `key`, or None while it goes on or if the user cancelled it.
 
     `work` must not call Streamlit. What it raises is raised here. `show_partial` draws `job.partial`
-    while the work goes on and after a cancel.
+    while the work goes on and after a cancel. Work that `resumes` goes on from `job.partial`.
     """
     job, place = jobs().get(name, key, work), st.container()
     if job.ends_quietly():
         return job.result()
     with place:
-        show_status(job)
+        show_status(job, work if resumes else None)
         if show_partial and job.partial:
             show_partial(job.partial.copy())
     return None
@@ -155,21 +166,25 @@ def waiting_for(name: str, key: Hashable, work: Callable[[Job[T]], T]) -> T | No
     return job.result()
 
 
-def show_status(job: Job[Any], resume: Callable[[], None] | None = None) -> None:
-    """Draw the progress and Cancel or, after a cancel, an offer to start again or to `resume`."""
+def show_status(job: Job[T], rest: Callable[[Job[T]], T] | None = None) -> None:
+    """Draw the progress and Cancel or, after a cancel, an offer to start again or to do the `rest`."""
     if job.cancel.is_set():
         row = st.container(horizontal=True, vertical_alignment="center")
         row.markdown(":material/stop_circle: Cancelled.", width="content")
-        label = "Resume" if resume else "Start again"
-        row.button(label, key=f"again-{job.name}", on_click=resume or partial(jobs().drop, job.name))
+        if rest and job.partial:
+            row.button("Resume", key=f"again-{job.name}", on_click=jobs().resume, args=(job, rest))
+        else:
+            row.button("Start again", key=f"again-{job.name}", on_click=jobs().drop, args=(job.name,))
         return
     shown = len(job.partial)
     next_preview = time.monotonic() + PREVIEW_SECONDS * bool(shown)
+    # Once the page is drawn, each look waits until the next, so that the end is seen the moment it comes.
+    waits = chain([0.0], repeat(REFRESH_SECONDS))
 
     def watch() -> None:
-        if job.is_over() or (len(job.partial) > shown and time.monotonic() > next_preview):
-            st.rerun()
         st.progress(job.fraction, literal(job.stage))
+        if job.is_over(next(waits)) or (len(job.partial) > shown and time.monotonic() > next_preview):
+            st.rerun()
 
     with _row_with_cancel(job):
         st.fragment(watch, run_every=REFRESH_SECONDS)()

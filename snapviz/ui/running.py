@@ -1,5 +1,8 @@
 """The run for the sidebar's choices, and what stands in its place while it is being made."""
 
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
@@ -32,9 +35,10 @@ def current_run(workspace: Workspace, played: bool = False) -> Run | Unfinished 
     with st.container(key="slot-running"), doubts_asked(workspace):
         run = workspace.runs.get(settings)
         if run is None and len(settings.targets) > bool(settings.question):  # a question needs both ends
-            job = jobs().get("run", workspace.key, lambda job: _answer(source, settings, played, job))
+            work = partial(_answer, source, settings, workspace.searched, played)
+            job = jobs().get("run", workspace.key, work)
             if not job.ends_quietly():
-                return _show_unfinished(job, workspace)
+                return _show_unfinished(job, work, workspace)
             run = job.result()
         jobs().drop("run")
         st.empty()  # or the progress bar would stand above the answer until the redraw ends
@@ -46,9 +50,15 @@ def current_run(workspace: Workspace, played: bool = False) -> Run | Unfinished 
     return None
 
 
-def _answer(source: Source, settings: Settings, played: bool, job: Job[Run]) -> Run:
+def _answer(source: Source, settings: Settings, last: deque[Result], played: bool, job: Job[Run]) -> Run:
     """Also do the slow part of showing it, which is remembered, so that the page can change at one stroke."""
-    run = run_with(source, settings, progress=job.report, cancel=job.cancel, searched=job.partial.append)
+
+    def keep(search: Result) -> None:
+        last.append(search)
+        job.partial[:] = [search]
+
+    earlier = last[0] if last else None
+    run = run_with(source, settings, progress=job.report, cancel=job.cancel, searched=keep, earlier=earlier)
     job.progress.update("Checking the answer", 0.9)
     list(marks_of(Answer.of_run(run, run.main_row)))
     if played:
@@ -56,7 +66,7 @@ def _answer(source: Source, settings: Settings, played: bool, job: Job[Run]) -> 
     return run
 
 
-def _show_unfinished(job: Job[Run], workspace: Workspace) -> Unfinished:
+def _show_unfinished(job: Job[Run], work: Callable[[Job[Run]], Run], workspace: Workspace) -> Unfinished:
     """Take the card's place. It holds no number, so nothing in it can be taken for the answer."""
     source, settings = workspace.dataset.source, workspace.settings
     first, *others = settings.targets
@@ -64,7 +74,7 @@ def _show_unfinished(job: Job[Run], workspace: Workspace) -> Unfinished:
     with st.container(key="unfinished", gap="xsmall"):
         heading = st.container(key="headline-unfinished", horizontal=True, vertical_alignment="center")
         heading.subheader(literal(question), anchor=False, width="content")
-        show_status(job)
+        show_status(job, work)
         state = Unfinished(job.partial[0] if job.partial else None, job.cancel.is_set())
         if coming := ["the graph"] * (state.search is None) + _after_the_graph(source, settings):
             lead = "Left undone" if state.cancelled else "Still to come"

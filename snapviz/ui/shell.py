@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -44,6 +45,10 @@ def page(title: str, sidebar: bool = True) -> Iterator[Workspace]:
     navigation = st.container(key="navigation", horizontal=True, gap="xsmall", vertical_alignment="center")
     workspace = addressed_workspace(title == OWN_ADDRESS)
     keep_in_touch(workspace)
+    outdated = _slot("outdated").empty()
+    jobs().on_replace = fade = partial(outdated.html, '<i class="outdated"></i>')  # see shell.css
+    if workspace.request or workspace.key != st.session_state.get("drawn for"):
+        fade()
     with _slot("opening"):
         workspace.save()
         if workspace.request:
@@ -65,11 +70,13 @@ def page(title: str, sidebar: bool = True) -> Iterator[Workspace]:
             st.page_link("pages/Data.py", label=label, query_params=query_of(workspace))
     if sidebar:
         show_sidebar(workspace)
-    drawn = workspace.history
+    drawn, key = workspace.history, workspace.key
     with errors_shown():
         yield workspace
     if workspace.history != drawn:  # changed while drawing, so neither saved nor shown by Undo
         st.rerun()
+    st.session_state["drawn for"] = key
+    outdated.empty()
     start_warming()
 
 

@@ -1,10 +1,11 @@
 """All that one tab is working on: a project, and the data and the runs that follow from it."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from snapviz.analysis.result import Result
 from snapviz.analysis.settings import Settings, checked_settings
 from snapviz.api.opening import DemoChoice, open_data
 from snapviz.api.run import Run
@@ -41,6 +42,7 @@ class Workspace:
         self.refused: Request | None = None  # that request, for the Data page to mend
         self.refusal: SnapvizError | None = None  # what `problem` puts in words
         self.runs: OrderedDict[Settings, Run] = OrderedDict()
+        self.searched: deque[Result] = deque(maxlen=1)  # the last search, for the next to build on
 
     @property
     def history(self) -> History:
@@ -175,12 +177,8 @@ class Workspace:
         if request.link is not None:
             self.links[request.link] = self.copy.address
         saved = {dataset.saved.result.settings: Run.of(*dataset.saved)} if dataset.saved else {}
-        self.dataset, self.runs, self.origin, self.token = (
-            dataset,
-            OrderedDict(saved),
-            request.origin,
-            object(),
-        )
+        self.dataset, self.origin, self.token = dataset, request.origin, object()
+        self.runs, self.searched = OrderedDict(saved), deque(maxlen=1)  # a late job fills the old one
         self.request, self.linked_step = None, request.step
 
     def refuse(self, error: SnapvizError) -> None:

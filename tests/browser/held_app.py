@@ -12,7 +12,7 @@ from snapviz.analysis import pipeline
 from snapviz.analysis.answers import Answers
 from snapviz.cli.main import main
 from snapviz.jit import kernels
-from snapviz.ui import data, requests
+from snapviz.ui import data, jobs, requests
 
 
 def hold(owner, name, point, wait=lambda: time.sleep(0.02)):
@@ -38,19 +38,27 @@ def compile_for_ever():
     """Wait as a kernel does whose code never comes, and leave a file once that is cancelled."""
     try:
         with patch.multiple(kernels, order=lambda *_, **__: Future(), share_done=lambda: 0.25):
-            kernels.kernel(never_compiled)()
+            kernels.kernel(never_compiled)(0)
     finally:
         Path("stopped").touch()
 
 
-def never_compiled():
+def stay_quiet(job, ends_quietly=jobs.Job.ends_quietly):
+    """While there is a file "quiet", the time before a progress bar does not run out."""
+    while read("quiet") is not None and not job.is_over(0.02):
+        pass
+    return ends_quietly(job)
+
+
+def never_compiled(number):
     pass
 
 
 if __name__ == "__main__":
     hold(requests, "open_data", "reading")
     hold(data, "prepare", "cleaning")
-    hold(pipeline, "search", "searching")
+    hold(pipeline, "snap", "searching")
     hold(Answers, "rows", "estimating")
     hold(Answers, "checked", "compiling", compile_for_ever)
+    jobs.Job.ends_quietly = stay_quiet
     raise SystemExit(main())

@@ -94,21 +94,52 @@ def test_a_link_to_the_last_chapter_gets_there_after_the_wait(page, url, gates):
     expect(page.locator(".player")).to_have_attribute("data-step", str(payload.last_step))
 
 
-def test_cancel_keeps_the_graph_and_starting_again_brings_the_answer(page, url, gates):
+def test_cancel_keeps_the_graph_and_resuming_does_not_search_again(page, url, gates):
     (gates / "estimating").touch()
     page.goto(url)
     expect(node(page, "dose")).to_be_visible()
     press(page, "Cancel")
     expect(waiting(page)).to_contain_text("The graph is final. Left undone: the estimate")
     expect(node(page, "dose")).to_be_visible()
+    (gates / "searching").touch()
     (gates / "estimating").unlink()
-    press(page, "Start again")
+    press(page, "Resume")
     expect(headline(page)).to_contain_text("raises response by 2")
 
 
+def opacity(part):
+    """As it is seen, through all that holds it."""
+    return part.evaluate("""(node) => {
+      let seen = 1;
+      for (; node; node = node.parentElement ?? node.getRootNode().host)
+        seen *= getComputedStyle(node).opacity;
+      return seen;
+    }""")
+
+
+@pytest.mark.parametrize("name", ["Explore", "Effects"])
+def test_an_outdated_answer_fades_before_there_is_a_progress_bar(page, url, gates, name):
+    page.goto(url)
+    page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("tab", name="This effect" if name == "Effects" else "Notices")).to_be_visible()
+    outdated, order = page.locator(".outdated"), page.get_by_role("radio", name="1", exact=True)
+    parts = [headline(page), page.get_by_role("button", name="How it was made"), page.locator(".stage")]
+    for part in parts:
+        expect(part).to_be_visible()
+    expect(outdated).to_have_count(0)
+    (gates / "quiet").touch()
+    (gates / "estimating").touch()
+    order.click()
+    expect(outdated).to_have_count(1)
+    assert [opacity(part) for part in parts] == pytest.approx([0.3] * 3)
+    (gates / "estimating").unlink()
+    expect(outdated).to_have_count(0)
+    assert [opacity(part) for part in parts] == [1] * 3
+
+
 def test_a_held_search_holds_up_no_other_browser_and_can_be_cancelled(page, url, gates):
-    (gates / "searching").write_text("kernel")
-    page.goto(f"{url}/?demo=random&test=kernel")
+    (gates / "searching").write_text("age")
+    page.goto(f"{url}/?demo=story&target=age&target=response")
     expect(waiting(page)).to_be_visible()
     other = page.context.new_page()
     other.goto(url)
@@ -116,7 +147,8 @@ def test_a_held_search_holds_up_no_other_browser_and_can_be_cancelled(page, url,
     press(page, "Cancel")
     expect(waiting(page)).to_contain_text("Left undone: the graph")
     expect(page.locator(".player")).to_have_count(0)
-    choose(page, "Data", STORY.title)
+    expect(page.get_by_role("button", name="Start again")).to_be_visible()
+    choose(page, "Cause", "dose")
     expect(headline(page)).to_contain_text("raises response by 2")
 
 
@@ -201,7 +233,7 @@ def test_a_wait_for_compiling_is_told_and_cancel_ends_it(page, url, gates):
     page.goto(url)
     expect(waiting(page)).to_contain_text(STAGE)
     press(page, "Cancel")
-    expect(page.get_by_role("button", name="Start again")).to_be_visible()
+    expect(waiting(page)).to_contain_text("Cancelled.")
     deadline = time.monotonic() + PATIENCE_MS / 1000
     while not (gates / "stopped").exists():
         assert time.monotonic() < deadline, "The work went on waiting."

@@ -129,3 +129,30 @@ def test_a_browser_that_left_with_an_error_showing_is_forgotten():
             break
         time.sleep(0.01)
     assert job() is None
+
+
+def test_work_that_resumes_starts_with_what_was_ready():
+    def script():
+        import streamlit as st
+
+        from snapviz.ui.jobs import in_background
+
+        def work(job):
+            job.partial.append(len(job.partial))
+            if len(job.partial) == 1:
+                job.cancel.set()
+            return job.partial
+
+        st.text(in_background("count", 1, work, resumes=True))
+
+    app = AppTest.from_function(script, default_timeout=PATIENCE).run()
+    assert [button.label for button in app.button] == ["Resume"]
+    assert [text.value for text in app.button[0].click().run().text] == ["[0, 1]"]
+
+
+def test_the_page_hears_when_a_job_takes_the_place_of_another():
+    jobs, heard = Jobs(), []
+    jobs.on_replace = lambda: heard.append(key)
+    for key in 1, 1, 2, 2:
+        jobs.get("run", key, lambda job: None)
+    assert heard == [2]

@@ -15,24 +15,18 @@ def show_resumably(
     name: str, key: Hashable, compute: Callable[..., Any], draw: Callable[[Any, bool], None]
 ) -> None:
     """Call `draw(result, draft)`. A result is a draft while more is being computed."""
-    earlier = st.session_state.pop(f"{name} so far", {}).get(key)
 
     def work(job: Job[Any]) -> Any:
-        job.partial += [earlier] * (earlier is not None)
         watch = {"progress": job.report, "cancel": job.cancel, "partial": job.partial.append}
-        return compute(runner=SHARED, resume=earlier, **watch)
-
-    def resume() -> None:
-        st.session_state[f"{name} so far"] = {key: job.partial[-1]} if job.partial else {}
-        jobs().drop(name)
+        return compute(runner=SHARED, resume=job.partial[-1] if job.partial else None, **watch)
 
     job, status = jobs().get(name, key, work), st.container()
     if job.ends_quietly():
         draw(job.result(), False)
         return
-    with status:
-        show_status(job, resume)
     if cancelled := job.cancel.is_set():
         job.finished.wait(LAST_WORD_SECONDS)
+    with status:
+        show_status(job, work)
     if job.partial:
         draw(job.partial[-1], not cancelled)

@@ -50,7 +50,9 @@ def show_sweep(workspace: Workspace, run: Run) -> None:
             show_legend({f"α = {alpha:g}": series(index) for index, alpha in enumerate(grid.alphas)})
 
     key = workspace.token, replace(settings, k=0, alpha=ALPHAS[0]), grid
-    if points := in_background("sweep", key, lambda job: _sweep(dataset, settings, grid, job), draw):
+    if points := in_background(
+        "sweep", key, lambda job: _sweep(dataset, settings, grid, job), draw, resumes=True
+    ):
         draw(points)
         advice = " Turn off the audit, under More, to see how far the published answers move."
         st.caption(
@@ -61,9 +63,10 @@ def show_sweep(workspace: Workspace, run: Run) -> None:
 
 def _sweep(dataset: Dataset, settings: Settings, grid: Grid, job: Job[list[Point]]) -> list[Point]:
     cells = list(product(grid.orders, grid.alphas))
-    for done, (k, alpha) in enumerate(cells):
-        job.progress.update(f"k = {order_text(k)}, α = {alpha:g}", done / len(cells))
-        run = run_with(dataset.source, replace(settings, k=k, alpha=alpha), cancel=job.cancel)
+    run = None
+    for k, alpha in cells[len(job.partial) :]:
+        job.progress.update(f"k = {order_text(k)}, α = {alpha:g}", len(job.partial) / len(cells))
+        run = run_with(dataset.source, replace(settings, k=k, alpha=alpha), cancel=job.cancel, earlier=run)
         job.partial.append(Point(k, alpha, len(run.trace.survivors), run.trace.tests, run.rows))
     return job.partial
 
