@@ -20,4 +20,4 @@ def test_a_rehearsal_reaches_both_searches_for_each_kind_of_table(demo, monkeypa
 
     monkeypatch.setattr(kernels.Kernel, "__call__", plainly)
     _rehearse(Source(table), Settings(DEMOS[demo].targets))
-    assert {restarts.search, surprises.search} <= met
+    assert {restarts.search, surprises._walk} <= met

@@ -49,7 +49,7 @@ def audit(
     progress: Progress = SILENT,
 ) -> AuditRecord:
     """Find the targets' possible ancestors and the graph on them, starting from SNAP's survivors."""
-    return _Audit(table, targets, survivors, knowledge, nonlinear, progress).run(seed)
+    return _Audit(table, targets, survivors, knowledge, nonlinear, progress.repeating(STAGE)).run(seed)
 
 
 class _Audit:
