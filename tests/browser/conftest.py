@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Browser, Locator, expect, sync_playwright
 
 PATIENCE_MS = 60_000  # the first run on a machine compiles its kernels
 QUIET = [
@@ -20,16 +20,43 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+# Playwright takes a button in a box that is sliding open to be at rest, so here nothing slides or fades.
+NO_MOTION = """{
+  const animate = Element.prototype.animate;
+  Element.prototype.animate = function (frames) { return animate.call(this, frames, 0); };
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("* { transition: none !important; animation-duration: 0s !important }");
+  document.adoptedStyleSheets.push(sheet);
+}"""
+# Streamlit marks what a redraw has yet to reach. That may still move, or be replaced under a click.
+REDRAWN = ":not([data-stale=true] *)"
 
 
 @pytest.fixture(scope="session")
 def browser():
+    """Nothing in its pages is in motion, and a click or an entry waits until its place has been redrawn."""
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Browser, "new_context", still_context)
+        for name in "click", "fill":
+            patch.setattr(Locator, name, once_redrawn(getattr(Locator, name)))
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+def still_context(browser, new_context=Browser.new_context, **options):
+    context = new_context(browser, **options)
+    context.add_init_script(NO_MOTION)
+    return context
+
+
+def once_redrawn(act):
+    def waiting(place, *arguments, **options):
+        return act(place.and_(place.page.locator(REDRAWN)), *arguments, **options)
+
+    return waiting
 
 
 @pytest.fixture

@@ -46,8 +46,8 @@ def test_a_cancelled_experiment_keeps_its_numbers_and_resumes(page, app_url):
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("of 1,200 trials have been run")).to_be_visible()
     page.get_by_text("The numbers, and the command that gives them").click()
-    with page.expect_download() as download:  # by key, since a click can miss while the box slides open
-        page.get_by_role("button", name="Every trial (CSV)").press("Enter")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Every trial (CSV)").click()
     sizes = pd.read_csv(download.value.path()).groupby(["nodes", "method"]).size()
     expect(page.get_by_text("Lines are means over")).to_contain_text(f"over {sizes.min()} ")
     page.get_by_role("button", name="Resume").click()

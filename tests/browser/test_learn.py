@@ -262,7 +262,7 @@ def test_typing_outlasts_the_answer_to_a_click_a_reload_and_back(page, app_url):
 
 def test_edits_that_were_undone_do_not_come_back_after_a_restart(browser, tmp_path):
     command = ["-m", "snapviz", "--no-browser", "--port"]
-    page = browser.new_page()  # a lost connection is logged as an error
+    page = browser.new_context().new_page()  # a lost connection is logged as an error
     page.set_default_timeout(PATIENCE_MS)
     text, headline = page.locator("textarea:visible"), page.locator(".st-key-headline")
     with served(command, tmp_path) as url:
