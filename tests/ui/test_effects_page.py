@@ -3,6 +3,8 @@
 import csv
 import io
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import snapviz
@@ -247,3 +249,17 @@ def test_an_unusable_graph_gets_its_cause(page, text, message):
 def test_the_sachs_chart_is_computed(page):
     assert "geometric mean of 27 comparisons" in said(view(page, "Why the optimal set?").markdown)
     assert len(page.get("plotly_chart")) == 1
+
+
+def test_a_graph_in_which_everything_has_a_role_is_cut_down_to_the_question(page, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("snapviz.ui.effects.figures.show_graph", lambda graph, *_, **__: drawn.append(graph))
+    random = np.random.default_rng(0)
+    chain = random.normal(size=(3000, 40)).cumsum(axis=1)  # one back-door path through them all
+    frame = pd.DataFrame(chain, columns=(names := [f"c{i:02}" for i in range(40)]))
+    frame["x"] = chain[:, 0] + random.normal(size=3000)
+    frame["y"] = frame["x"] + chain[:, -1] + random.normal(size=3000)
+    upload = Upload("chain.csv", frame.to_csv(index=False).encode())
+    run = opened(page, upload, targets=("x", "y"), question=Question(before=tuple(names)))
+    assert len(run.kept) == 42
+    assert set(drawn[-1].nodes) == {"x", "y"} | run.graph.neighbours("x") | run.graph.neighbours("y")

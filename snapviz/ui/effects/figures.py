@@ -22,7 +22,9 @@ from snapviz.ui.widgets import literal
 from snapviz.words import counted, listed, number
 
 MOST_NODES = 20  # a larger graph is cut down to the variables that have a role
+MOST_WITH_ROLES = 30  # and beyond this, to those next to the question
 GRAPH_HEIGHT = 400
+CONFOUNDING, NOT_CAUSAL = "confounding path", "path that is not causal"
 
 HEIGHT = 370
 SUPPOSED = {If.FIRST: "effect if the cause came first", If.EDGE: "effect if an edge was missed"}
@@ -33,7 +35,7 @@ def show_roles(effect: Effect) -> None:
     if query := effect.query:
         taken = set(map(frozenset, query.causal_edges))
         confounding = tuple(edge for edge in query.confounding_edges if frozenset(edge) not in taken)
-        name = "confounding path" if query.possibly_causal else "path that is not causal"
+        name = CONFOUNDING if query.possibly_causal else NOT_CAUSAL
         edges = {name: confounding, "deciding edge": query.deciding_edges}
     used = effect.row.instrument
     given = used.covariates if used else effect.row.adjustment_set or ()
@@ -65,9 +67,13 @@ def _show(effect: Effect, key: str, given: Iterable[str], edges: Mapping[str, tu
     }
     edges = {f"{maybe}causal path": query.causal_edges if query else (), **edges}
     if len(graph.nodes) > MOST_NODES:
-        on_edges = (node for marked in edges.values() for edge in marked for node in edge)
-        shown = ends.union(mediators, given, on_edges, instruments)
-        graph = graph.subgraph(shown.union(*map(graph.neighbours, ends)))
+        on_edges = {name: {node for edge in marked for node in edge} for name, marked in edges.items()}
+        # In a dense graph nearly everything is adjusted for, and lies on some back-door path.
+        many = [set(given), on_edges.pop(CONFOUNDING, set()) | on_edges.pop(NOT_CAUSAL, set())]
+        shown = ends.union(mediators, instruments, *on_edges.values(), *map(graph.neighbours, ends))
+        for more in many:
+            shown |= more if len(shown | more) <= MOST_WITH_ROLES else set()
+        graph = graph.subgraph(shown)
     show_graph(
         graph,
         key,
