@@ -129,7 +129,7 @@ def result_caption(trace: Trace, final: State, used: int) -> str:
     if kept == total:
         return f"All {total:,} variables are kept: none can be ruled out as a cause of a target."
     hedge = "" if trace.test == "oracle" else "the data suggest that "
-    still = f" The estimate still adjusts for {used:,} of those, in case an edge was missed."
+    still = f" The estimate still adjusts for {used:,} of the rest, in case an edge was missed."
     return (
         f"That leaves {kept:,} of the {total:,} variables: {hedge}the rest cause no target."
         + still * bool(used)

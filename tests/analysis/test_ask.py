@@ -206,7 +206,7 @@ def test_weak_confounders_are_used_although_pruned_and_the_player_says_so():
     assert holds(run.rows[0], 1) and run.rows[0].unadjusted > run.rows[0].ci_high and len(pruned) > 10
     assert all("known to come before x" in run.why(name).headline for name in pruned)
     payload = payload_of(run)
-    assert f"still adjusts for {len(pruned)} of those" in payload.frames[-1].text
+    assert f"still adjusts for {len(pruned)} of the rest" in payload.frames[-1].text
     assert {run.trace.names[i] for i in json.loads(payload.json)["used"]} == pruned
 
 

@@ -169,7 +169,7 @@ def test_an_open_timing_gets_no_tick():
     assert next(marks_of(answer)).icon == GOOD
     row = replace(run.main_row, readings=(Reading(If.BEFORE, ("grade",), 1, 0, 2),))
     mark = next(marks_of(replace(answer, row=row)))
-    assert mark.icon != GOOD and mark.label == "Like was compared with like in c and d only"
+    assert mark.icon != GOOD and mark.label == "Like was compared with like only in c and d"
 
 
 def test_a_late_click_marks_the_cause_that_it_was_about():

@@ -93,7 +93,7 @@ def _likeness(overlap: Overlap, row: EffectRow, asked: str) -> tuple[str, str]:
     if open_timings(row):
         only = " only" * bool(open_timings(row, (If.BEFORE,)))
         compared = literal(listed(row.adjustment_set or row.held_fixed, most=3))
-        return PLAIN, f"Like was compared with like in {compared}{only}"
+        return PLAIN, f"Like was compared with like{only} in {compared}"
     return GOOD, "Like was compared with like"
 
 

@@ -115,7 +115,7 @@ def _show_counts(
     x_levels, y_levels = (table.levels[table.index(name)] or () for name in (x, y))
     largest = sorted(np.argsort(-counts.sum(axis=(1, 2)), kind="stable")[:MOST_STRATA])
     rows = [
-        [*(strata[stratum] if given else ()), level, cells.sum(), *(cells / cells.sum())]
+        [*(strata[stratum] if given else ()), level, cells.sum(), *(100 * cells / cells.sum())]
         for stratum in largest
         for level, cells in zip(x_levels, counts[stratum], strict=True)
         if cells.any()
@@ -124,7 +124,7 @@ def _show_counts(
     # Columns go by position, since a variable may itself be called "Rows".
     labels = [*given, x, "Rows"]
     config = {str(i): st.column_config.Column(label) for i, label in enumerate(labels)} | {
-        str(i): st.column_config.ProgressColumn(label, format="percent", min_value=0, max_value=1)
+        str(i): st.column_config.ProgressColumn(label, format="%.1f%%", min_value=0, max_value=100)
         for i, label in enumerate(shares, len(labels))
     }
     show_frame(pd.DataFrame(rows, columns=list(config)), column_config=config, hide_index=True)
