@@ -95,4 +95,4 @@ def show_chart(figure: go.Figure, alt: str, height: int = 320, key: str | None =
 def _is_wide(figure: go.Figure) -> bool:
     labels = figure.layout.yaxis.ticktext
     longest = max((len(str(label)) for label in (() if labels is None else labels)), default=0)
-    return longest > LABEL_LETTERS or any(trace.type == "heatmap" for trace in figure.data)
+    return longest > LABEL_LETTERS and figure.data[0].type != "heatmap"

@@ -12,6 +12,7 @@ import streamlit as st
 
 from snapviz.export.tables import inert
 from snapviz.ui.widgets import literal
+from snapviz.words import listed
 
 WORD_JOINER = "\u2060"
 UNBROKEN = ["Effect", "95% interval", "Method", "Set"]  # columns
@@ -33,7 +34,20 @@ def show_table(frame: pd.DataFrame) -> None:
     frame = frame.loc[:, (frame != "").any()].map(literal)
     for column in frame.columns.intersection(UNBROKEN):
         frame[column] = frame[column].str.replace(" ", "\N{NO-BREAK SPACE}")
-    st.table(frame.rename(columns=literal), border="horizontal", hide_index=True)
+    alt = " ".join(f"Table of {listed(frame.columns)}".split())
+    st.table(frame.rename(columns=literal), border="horizontal", hide_index=True, alt=alt)
+    # On a phone, shell.css lists a row's cells, each beside its heading.
+    headings = (f"td:nth-child({n}) {{--heading: {_quoted(name)}}}" for n, name in enumerate(frame, 1))
+    st.html(f"<style>table[aria-label={_quoted(alt)}] {{{' '.join(headings)}}}</style>")
+
+
+def _quoted(text: str) -> str:
+    r"""Return a CSS string that no text can break out of.
+
+    >>> print(_quoted('"<a'))
+    "\22 \3c \61 "
+    """
+    return '"' + "".join(f"\\{ord(letter):x} " for letter in text) + '"'
 
 
 def _safe(value: Any) -> Any:

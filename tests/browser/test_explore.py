@@ -118,6 +118,21 @@ def test_a_link_and_a_saved_run_reopen_the_work(page, app_url, tmp_path):
     expect(headline(page)).to_have_text(answer)
 
 
+def test_the_effects_and_the_heat_map_fit_a_phone(page, app_url):
+    page.set_viewport_size({"width": 390, "height": 844})
+    fits = "(node) => node.getBoundingClientRect().right <= innerWidth"
+    page.goto(app_url)
+    cells = page.get_by_test_id("stTable").locator("tbody tr").first.locator("td")
+    expect(cells.first).to_have_text("dose")
+    page.wait_for_function(
+        """() => getComputedStyle(document.querySelector("td"), "::before").content === '"Of"'"""
+    )
+    assert all(cell.evaluate(fits) for cell in cells.all())
+    page.get_by_role("link", name="Data").click()
+    page.get_by_role("tab", name="Correlations").press("Enter")
+    assert page.locator(".heatmaplayer image").evaluate(fits)
+
+
 def test_the_work_survives_a_page_switch(page, app_url):
     page.goto(f"{app_url}/?demo=story&target=age&target=response&k=1&step=5")
     expect(page.locator(".player")).to_have_attribute("data-step", "5")

@@ -15,6 +15,11 @@ from tests.browser.conftest import PATIENCE_MS, served
 from tests.browser.test_explore import choose, headline, node
 
 STORY = DEMOS["story"]
+TEXT_BOX = """(node) => {
+  const range = new Range();
+  range.selectNodeContents(node);
+  return range.getBoundingClientRect().toJSON();
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +88,24 @@ def test_the_graph_comes_first_and_plays_on_when_the_answer_arrives(page, url, g
     expect(player).to_have_attribute("data-step", "1")
     expect(page.get_by_role("button", name="Pause")).to_be_visible()
     expect(page.locator(".explanation")).to_contain_text(run.why("nausea").headline)
+
+
+def test_a_phone_shows_what_is_awaited_and_then_the_controls(page, url, gates):
+    page.set_viewport_size({"width": 390, "height": 844})
+    (gates / "searching").touch()
+    page.goto(url)
+    for words in "Still to come", "The graph appears here":
+        expect(page.get_by_text(words)).to_be_visible()
+        box = page.get_by_text(words).evaluate(TEXT_BOX)
+        assert box["left"] >= 0 and box["right"] <= 390 and box["bottom"] <= 844
+    (gates / "searching").unlink()
+    for part in headline(page), page.get_by_role("button", name="Play", exact=True):
+        expect(part).to_be_in_viewport(ratio=1)
+    expect(page.locator(".caption")).not_to_be_in_viewport(ratio=1)
+    press(page, "Step back")
+    expect(page.locator(".caption")).to_be_in_viewport(ratio=1)
+    node(page, "age").click()
+    expect(page.locator(".explanation h3")).to_be_in_viewport()
 
 
 def test_a_link_to_the_last_chapter_gets_there_after_the_wait(page, url, gates):

@@ -38,11 +38,10 @@ class Player {
     this.legend = el("ul.legend", { "aria-label": "Legend" });
     this.caption = el("p.caption", { "aria-live": "polite", "aria-atomic": true });
     this.invitation = el("button.invitation.primary", { onclick: () => this.transport.toggle() }, icon("play"), "Watch from the start");
+    this.main = el("div.main", {}, this.stage.root, this.whole.root, this.legend,
+      el("div.narration", {}, this.caption, this.gauge.root, this.invitation), this.transport.root);
     this.root = el("section.snapviz.player", { tabindex: 0, "aria-label": "The search, step by step" },
-      el("div.frame", {},
-        el("div.main", {}, this.stage.root, this.whole.root, this.legend,
-          el("div.narration", {}, this.caption, this.gauge.root, this.invitation), this.transport.root),
-        this.panel.root),
+      el("div.frame", {}, this.main, this.panel.root),
       el("p.awaited", {}, "The graph appears here as soon as the search has one."));
     this.root.addEventListener("keydown", (event) => this.press(event));
     const overhear = (event) => {
@@ -56,7 +55,14 @@ class Player {
     });
     this.transport.speeds.addEventListener("change", ({ target }) => this.pointed === target && this.root.focus({ preventScroll: true }));
     this.root.addEventListener("pointerdown", ({ target }) => (this.pointed = target.closest("select")));
+    this.transport.root.addEventListener("click", () => this.reveal(this.main));
     parent.append(this.root);
+  }
+
+  // On a narrow screen the parts stand below each other, so what a click changes may be out of view.
+  reveal(part) {
+    if (getComputedStyle(this.transport.root).position !== "sticky") return;
+    part.scrollIntoView({ block: "nearest", behavior: prefersStill() ? "instant" : "smooth" });
   }
 
   // The host calls this whenever its data or theme change. It moves the player only by giving a new `cue` or `search`.
@@ -146,6 +152,7 @@ class Player {
   follow(item) {
     this.transport.pause();
     this.go(Math.min(item.step, this.transport.end), item);
+    this.reveal(this.main);
   }
 
   draw(animate) {
@@ -222,6 +229,7 @@ class Player {
     Object.assign(this, { selection: ids, picking: false, item: null });
     this.explain(false);
     if (inPanel) this.root.focus({ preventScroll: true });
+    if (ids.length) this.reveal(this.panel.explanation.querySelector("p"));
     this.draw(true);
     this.tell(0);
   }

@@ -142,13 +142,13 @@ def show_correlations(table: Table, targets: tuple[str, ...]) -> None:
         textfont={"size": 11, "color": "#e5ebf2" if st.context.theme.type == "dark" else "#18222e"},
         customdata=[[f"{chart_text(a)}<br>{chart_text(b)}" for b in labels] for a in labels],
         hovertemplate="%{customdata}<br>r = %{z:.2f}<extra></extra>",
-        colorbar={"thickness": 10, "len": 0.6, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
+        colorbar={"orientation": "h", "thickness": 8, "len": 0.6, "outlinewidth": 0, "tickvals": [-1, 0, 1]},
     )
     ticks = _ticks(labels, 26)
     axis = {"tickvals": places, "ticktext": ticks, "showgrid": False, "zeroline": False, "tickfont_size": 11}
     figure.update_xaxes(**axis, tickangle=-45).update_yaxes(**axis, autorange="reversed")
     figure.update_layout(margin_t=4, showlegend=False, dragmode=False)
-    height = min(max(160 + 36 * len(labels), 320), 620)
+    height = min(max(200 + 36 * len(labels), 360), 680)
     chosen = f"closest to {literal(listed(centre))}" if centre else "that correlate most with the rest"
     st.caption(
         (
@@ -156,8 +156,8 @@ def show_correlations(table: Table, targets: tuple[str, ...]) -> None:
             if len(names) < len(table.names)
             else ""
         )
-        + "Columns that move together lie together. Correlation is not an effect: a common cause can make "
-        "one, or hide one."
+        + "Columns that move together lie together, in the same order across as down. Correlation is not an "
+        "effect: a common cause can make one, or hide one."
     )
     show_chart(figure, f"Correlations among {listed(names)}", height, "correlations")
 

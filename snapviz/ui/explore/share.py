@@ -54,7 +54,9 @@ def _show_report(run: Run, stem: str) -> None:
 def _show_whole_run(run: Run, stem: str) -> None:
     st.markdown("**The whole run**")
     more = run.source.original and run.table and run.source.original.beyond(run.table)
-    ticked = more and st.checkbox("Include the source file, so that it can be read with other options")
+    ticked = more and st.checkbox(
+        "Include the source file, so that it can be read with other options", wrap=True
+    )
     wanted = True if ticked else None
     with st.container(horizontal=True):
         saved = partial(run.to_bytes, source=wanted)
