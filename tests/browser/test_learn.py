@@ -143,6 +143,7 @@ def test_a_saved_lesson_asks_for_nothing_and_keeps_its_answers(page, app_url, tm
     expect(page.get_by_role("status")).to_contain_text("Not quite.")
     expect(page.locator(".question")).to_contain_text("is open")
     button(page, "Next").click()
+    expect(page).to_have_url(re.compile("#2$"))
     page.reload()
     expect(page.locator(".turning")).to_contain_text("2 of 4 · 1 of 4 answered")
     page.go_back()

@@ -112,7 +112,11 @@ function tableOf({ columns, data }) {
 function turnPages(parent, { screens, scenes }) {
   const position = () => clamp((parseInt(location.hash.slice(1), 10) || 1) - 1, 0, screens.length - 1);
   const answers = history.state ?? {};
-  const turn = (label, by) => el("button.choice", { onclick: () => (location.hash = position() + 1 + by) }, label);
+  const go = (by) => {
+    history.pushState(answers, "", `#${position() + 1 + by}`);
+    show();
+  };
+  const turn = (label, by) => el("button.choice", { onclick: () => go(by) }, label);
   const [count, previous, next] = [el("span", { "aria-live": "polite" }), turn("Previous", -1), turn("Next", 1)];
   const turning = el("nav.snapviz.turning", {}, count, previous, next);
   parent.append(turning);
