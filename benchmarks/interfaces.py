@@ -115,16 +115,20 @@ def in_the_app(browser: Browser, url: str, server: psutil.Process, study: Study)
     return times
 
 
+def choose(page: Page, label: str, name: str) -> None:
+    until(page.locator(IDLE))
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("combobox", name=label).fill(name)
+    page.get_by_role("option", name=name, exact=True).click()
+
+
 def visit(page: Page, study: Study) -> Iterator[str]:
     """Do what a user would, and name each step once it is done."""
     upload, card = page.locator("input[type=file]").set_input_files, page.locator(".st-key-card")
     upload(study.folder / "table.csv")
     until(card.get_by_text("5 of 12 variables"), 0)  # the opening demo's answer has gone
     for label, name in ("Cause", "dose"), ("Outcome", "response"):
-        until(page.locator(IDLE))
-        page.get_by_role("combobox", name=label).click()
-        page.get_by_role("combobox", name=label).fill(name)
-        page.get_by_role("option", name=name, exact=True).click()
+        choose(page, label, name)
     until(card.get_by_text("unit of dose"))
     yield "uploading, and asking"
     page.get_by_role("tab", name="Keep and share").click()
@@ -202,6 +206,7 @@ def opened(browser: Browser, url: str) -> tuple[Page, float]:
 
 def answered(control: Locator) -> float:
     control.page.wait_for_timeout(1000)
+    until(control.page.locator(IDLE))
     return control.evaluate(TO_THE_ANSWER, 1000 * PATIENCE_SECONDS) / 1000
 
 
@@ -214,26 +219,28 @@ def change_timing(page: Page, sides: list[str]) -> Iterator[float]:
     yield answered(page.get_by_label("The cause came first", exact=True))
     columns = page.locator(f"{PLAYER} .labels button:not(.target)").all()
     for column, side in zip(columns, sides, strict=False):
+        page.locator(PLAYER).press("Escape")  # a click on a column that is still selected would close it
         column.dispatch_event("click")
         yield answered(page.locator(f"{PLAYER} .timing").get_by_role("button", name=side))
 
 
 def time_changes(browser: Browser, url: str, server: psutil.Process) -> None:
-    """Each kind of change gets a page of its own, which remembers no estimate from the other."""
-    with opened(browser, url)[0]:
-        wait_for_kernels(server)
+    """One person goes through the demos. Timing comes first, so that it finds no estimate remembered."""
+    page = opened(browser, url)[0]
+    wait_for_kernels(server)
     every: tuple[list[float], list[float]] = [], []
     print("| From the click to the new answer | A change of timing | A change of k |\n|---|---|---|")
     for name, demo in DEMOS.items():
         sides = ["Before"] * 2 + ["After"] * (not demo.knowledge)  # which would refuse a later column
-        with opened(browser, f"{url}?demo={name}")[0] as page:
-            timings = list(change_timing(page, sides))
-        with opened(browser, f"{url}?demo={name}")[0] as page:
-            orders = [change_k(page, k) for k in (1, 3, 0, "∞")]
+        choose(page, "Data", demo.title)
+        until(page.locator(f"{PLAYER} .labels .target").get_by_text(demo.targets[0], exact=True))
+        timings = list(change_timing(page, sides))
+        orders = [change_k(page, k) for k in (1, 3, 0, "∞")]
         report(f"`{name}`", f"{spread(timings)} | {spread(orders)}")
         every[0].extend(timings)
         every[1].extend(orders)
     report("Every demo", " | ".join(map(spread, every)))
+    page.close()
 
 
 def drop_target(page: Page) -> float:
