@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -12,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from numba import float64
+from numba import float32, float64, int32, int64
 
 from snapviz.errors import Cancelled
-from snapviz.jit import cache, kernels
+from snapviz.jit import cache, compilers, kernels
 from snapviz.jit.code import Bound
 from snapviz.jit.compilers import STAGE
 from snapviz.jit.kernels import jitable, kernel, running
@@ -151,6 +152,43 @@ def test_a_kernel_is_compiled_once_for_all_bound_functions_and_passes_on_their_e
 
 def test_a_kernel_runs_as_python_when_it_is_handed_python():
     assert total_of(lambda place: Path("a" * (place + 1)).name.count("a"), 4) == 10
+
+
+def variants(count):
+    return [
+        cache.Variant(__name__, "sum_of_squares", (kind[::1],)) for kind in (float32, int32, int64)[:count]
+    ]
+
+
+def test_what_is_waited_for_is_compiled_next():
+    pool, done = compilers._Pool(1, niceness=0), []
+    with pool._changed:  # so that nothing is begun before all is ordered
+        ordered = [pool.order(variant) for variant in variants(3)]
+        pool.put_first(variants(3)[2])
+        for place, each in enumerate(ordered):
+            each.add_done_callback(lambda _, place=place: done.append(place))
+    ordered[1].result()
+    assert done[:2] == [2, 0]
+
+
+def test_a_compiler_that_dies_fails_one_order_and_is_replaced():
+    pool = compilers._Pool(1, niceness=0)
+    with pool._changed:
+        lost, later = map(pool.order, variants(2))
+        pool._processes[0].kill()
+    with pytest.raises(RuntimeError, match="has ended"):
+        lost.result()
+    assert later.result() is None and pool.order(variants(1)[0]).result() is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, XDG_CACHE_HOME does not move the cache")
+def test_orders_outlive_a_short_command(folder):
+    script = "import tests.test_jit as it; [it.compilers.order(each, False) for each in it.variants(3)]"
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[1])
+    deadline = time.monotonic() + 300
+    while not all(variant.read() for variant in variants(3)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def test_what_numba_refuses_is_reported():

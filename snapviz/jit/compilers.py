@@ -1,30 +1,29 @@
 """Have kernels compiled by other processes, which use every core and leave this one free to answer Cancel.
 
-A process outlives a short command, and finishes its orders for the cache.
+They outlive a short command, and finish its orders for the cache.
 """
 
+import atexit
 import logging
 import os
 import pickle
 import subprocess
 import sys
+from collections import OrderedDict
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
-from queue import Empty, SimpleQueue
-from threading import Lock, Thread
+from threading import Condition, Thread
 
 from snapviz.jit.cache import Variant
 
 STAGE = "Compiling for a new kind of work (up to 30 s)"
 IDLE_SECONDS = 15
-LANES = min(os.cpu_count() or 1, 4)  # processes for urgent orders, numbered from 1; the others go to lane 0
+MOST_PROCESSES = 4  # a run seldom needs more large kernels than this
 
-_lock = Lock()
+Process = subprocess.Popen[bytes]
+
 _finished: dict[Variant, bytes] = {}
-# Keys hold this process's id, since a forked child has none of the threads that would serve it.
-_orders: dict[tuple[int, Variant, bool], Future[None]] = {}
-_compilers: dict[tuple[int, int], "_Compiler"] = {}
 
 
 def compiled(variant: Variant) -> bytes | None:
@@ -33,25 +32,23 @@ def compiled(variant: Variant) -> bytes | None:
 
 def order(variant: Variant, urgent: bool) -> Future[None]:
     """What nobody waits for is compiled at low priority."""
-    key, lanes = (os.getpid(), variant, urgent), range(1, LANES + 1) if urgent else [0]
-    with _lock:
-        ordered = _orders.get((os.getpid(), variant, True)) or _orders.get(key)
-        if ordered is None or (urgent and ordered.done() and ordered.exception()):
-            _announce()
-            lane = min(((os.getpid(), number) for number in lanes), key=_load)
-            if lane not in _compilers:
-                _compilers[lane] = _Compiler(lane)
-            ordered = _orders[key] = _compilers[lane].send(variant)
-        return ordered
+    quick, slow = _pools(os.getpid())
+    return quick.order(variant) if urgent or variant in quick.orders else slow.order(variant)
 
 
-def _load(lane: tuple[int, int]) -> int:
-    return sum(not ordered.done() for ordered in _compilers[lane].orders) if lane in _compilers else 0
+def put_first(variant: Variant) -> None:
+    _pools(os.getpid())[0].put_first(variant)
 
 
 def share_done() -> float:
-    with _lock:
-        return sum(ordered.done() for ordered in _orders.values()) / max(len(_orders), 1)
+    orders = _pools(os.getpid())[0].orders.copy()
+    return sum(ordered.done() for ordered in orders.values()) / max(len(orders), 1)
+
+
+@cache
+def _pools(process: int) -> tuple["_Pool", "_Pool"]:
+    """A forked child needs its own, since it has none of the threads."""
+    return _Pool(min(os.cpu_count() or 1, MOST_PROCESSES), niceness=0), _Pool(1, niceness=10)
 
 
 @cache
@@ -59,53 +56,87 @@ def _announce() -> None:
     logging.getLogger("snapviz").warning("%s. The code is kept for next time.", STAGE)
 
 
-class _Compiler:
-    def __init__(self, lane: tuple[int, int]) -> None:
-        self._lane = lane
-        self.orders: list[Future[None]] = []
-        self._waiting: SimpleQueue[tuple[Variant, Future[None]]] = SimpleQueue()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "snapviz.jit.compiler", "0" if lane[1] else "10"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.fspath, sys.path))},
-        )
-        Thread(target=self._collect, daemon=True).start()
+class _Pool:
+    """Each process takes the next order when it is free."""
 
-    def send(self, variant: Variant) -> Future[None]:
-        ordered: Future[None] = Future()
-        self.orders.append(ordered)
-        self._waiting.put((variant, ordered))
-        assert self._process.stdin
-        with suppress(OSError):  # it has died, which `_collect` reports
-            self._process.stdin.write(pickle.dumps(variant))
-        return ordered
+    def __init__(self, size: int, niceness: int) -> None:
+        self.orders: dict[Variant, Future[None]] = {}
+        self._waiting: OrderedDict[Variant, Future[None]] = OrderedDict()
+        self._size, self._niceness, self._changed = size, niceness, Condition()
+        self._processes: list[Process] = []
+        atexit.register(self._hand_over, os.getpid())
 
-    def _collect(self) -> None:
-        assert self._process.stdout
-        with self._process, open(self._process.stdout.fileno(), "rb", closefd=False) as replies:
-            while job := self._next():
+    def order(self, variant: Variant) -> Future[None]:
+        with self._changed:
+            ordered = self.orders.get(variant)
+            if ordered is None or (ordered.done() and ordered.exception()):
+                _announce()
+                ordered = self.orders[variant] = self._waiting[variant] = Future()
+                self._staff()
+                self._changed.notify()
+            return ordered
+
+    def put_first(self, variant: Variant) -> None:
+        with self._changed, suppress(KeyError):
+            self._waiting.move_to_end(variant, last=False)
+
+    def _staff(self) -> None:
+        if len(self._processes) < min(self._size, sum(not each.done() for each in self.orders.values())):
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "snapviz.jit.compiler", str(self._niceness)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.fspath, sys.path))},
+            )
+            self._processes.append(process)
+            Thread(target=self._serve, args=[process], daemon=True).start()
+
+    def _serve(self, process: Process) -> None:
+        assert process.stdout
+        with process, open(process.stdout.fileno(), "rb", closefd=False) as replies:
+            while job := self._next(process):
                 variant, ordered = job
                 try:
                     reply = pickle.load(replies)
                 except (EOFError, pickle.UnpicklingError):
-                    reply = "The process that was compiling it has ended."
-                    self._retire()
+                    ordered.set_exception(_failure(variant, "The process that was compiling it has ended."))
+                    return self._retire(process)
                 if isinstance(reply, bytes):
                     _finished[variant] = reply
                     ordered.set_result(None)
                 else:
-                    ordered.set_exception(RuntimeError(f"Could not compile {variant.name}. {reply}"))
+                    ordered.set_exception(_failure(variant, reply))
+        return None
 
-    def _next(self) -> tuple[Variant, Future[None]] | None:
-        with suppress(Empty):
-            return self._waiting.get(timeout=IDLE_SECONDS)
-        self._retire()
-        return None if self._waiting.empty() else self._waiting.get()
+    def _next(self, process: Process) -> tuple[Variant, Future[None]] | None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._waiting, IDLE_SECONDS):
+                self._retire(process)
+                return None
+            variant, ordered = self._waiting.popitem(last=False)
+            _send(variant, process)
+            return variant, ordered
 
-    def _retire(self) -> None:
-        with _lock:
-            if _compilers.get(self._lane) is self:
-                del _compilers[self._lane]
+    def _retire(self, process: Process) -> None:
+        with self._changed:
+            self._processes.remove(process)
+            self._staff()
+
+    def _hand_over(self, owner: int) -> None:
+        if owner == os.getpid():
+            with self._changed:
+                for place, variant in enumerate(self._waiting):
+                    _send(variant, self._processes[place % len(self._processes)])
+                self._waiting.clear()
+
+
+def _send(variant: Variant, process: Process) -> None:
+    assert process.stdin
+    with suppress(OSError):  # it has died, which its reply shows
+        process.stdin.write(pickle.dumps(variant))
+
+
+def _failure(variant: Variant, reason: str) -> RuntimeError:
+    return RuntimeError(f"Could not compile {variant.name}. {reason}")

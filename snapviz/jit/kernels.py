@@ -16,7 +16,7 @@ from numba.extending import overload, register_jitable
 
 from snapviz.jit.cache import Variant
 from snapviz.jit.code import Bound, Code, NotCompiled
-from snapviz.jit.compilers import STAGE, compiled, order, share_done
+from snapviz.jit.compilers import STAGE, compiled, order, put_first, share_done
 from snapviz.jit.intrinsics import HELPER
 from snapviz.progress import SILENT, Progress
 
@@ -59,7 +59,7 @@ def running(
     finally:
         _running.reset(token)
         if outer == _Running():
-            _order_the_quick()
+            _settle_up()
 
 
 def jitable(function: Callable[P, R]) -> Callable[P, R]:
@@ -103,7 +103,7 @@ class Kernel(Generic[P, R]):
         if rehearsed is not None:
             return _timed(lambda: self.plain(*args, **kwargs), needs, rehearsed)
         was_slow = _plain_seconds.get(needs, 0.0) > PLAIN_SECONDS
-        if mode != "small" or (was_slow and _spent_meanwhile() > MOST_PLAIN_SECONDS):
+        if mode != "small" or (was_slow and sum(_plain_seconds.copy().values()) > MOST_PLAIN_SECONDS):
             _wait_for(needs)
             return self(*args, **kwargs)
         result = _timed(lambda: self.plain(*args, **kwargs), needs, _plain_seconds)
@@ -122,15 +122,12 @@ def _missing(needs: Needs) -> list[Variant]:
     return [variant for variant in needs if compiled(variant) is None]
 
 
-def _spent_meanwhile() -> float:
-    """On all that is still to be compiled."""
-    return sum(seconds for needs, seconds in _plain_seconds.copy().items() if _missing(needs))
-
-
 def _wait_for(needs: Needs) -> None:
     progress = _running.get().progress
     progress.update(STAGE, share_done())
     ordered = _hurry(needs)
+    for variant in needs:
+        put_first(variant)
     while wait(ordered, 0.1).not_done:
         progress.update(STAGE, share_done())
     for each in ordered:
@@ -153,12 +150,12 @@ def _hurry(needs: Needs) -> list[Future[None]]:
     return [order(variant, urgent=True) for variant in _missing(needs)]
 
 
-def _order_the_quick() -> None:
-    """Have them compiled for next time, unless all plain work together has been quick."""
+def _settle_up() -> None:
+    """Unless all plain work together has been quick, have the rest of it compiled, and count afresh."""
     if sum((spent := _plain_seconds.copy()).values()) > PLAIN_SECONDS:
-        for needs in (needs for needs in spent if spent[needs] <= PLAIN_SECONDS):
-            _plain_seconds.pop(needs, None)
-            for variant in _missing(needs):
+        _plain_seconds.clear()
+        for needs in spent:
+            for variant in _missing(needs) if spent[needs] <= PLAIN_SECONDS else ():
                 order(variant, urgent=False)
 
 

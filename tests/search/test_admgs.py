@@ -39,7 +39,7 @@ def test_the_scores_that_are_kept_up_to_date_are_those_of_regressions_on_rows(se
     monkeypatch.setattr(admgs, "search", lambda *state: seen.append(state) or search(*state))
     monkeypatch.setattr(admgs, "_in_doubt", lambda *_: NAMES)
     searched(table)
-    ((state, score, *_),) = seen
+    ((state, *_),), penalty = seen, admgs.Scorer(table).edge_penalty
     columns = (table.values - table.means) / table.scales
     for met, value in zip(state.met, state.met_value, strict=True):
         (rank, size, terms), features, total = admgs._views(met, 8), np.hstack([columns, columns]), 0
@@ -48,7 +48,7 @@ def test_the_scores_that_are_kept_up_to_date_are_those_of_regressions_on_rows(se
             assert (rank[own % 8] < rank[node]).all() and len(set(own % 8)) == len(own)
             features[:, 8 + node] -= features[:, own] @ np.linalg.lstsq(features[:, own], columns[:, node])[0]
             total -= table.rows * np.log(features[:, 8 + node].var()) + admgs.PRICE * (own >= 8).sum()
-            total -= score.edge_penalty * sum(table.rows / (table.rows - i - 2) for i in range(len(own)))
+            total -= penalty * sum(table.rows / (table.rows - i - 2) for i in range(len(own)))
         assert total == pytest.approx(value, abs=1e-4)
 
 

@@ -12,8 +12,9 @@ from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.jit.draws import generator
 from snapviz.search.audit.dag_search import WINDOW, background, obeying
-from snapviz.search.audit.linear import on_all_rows
+from snapviz.search.audit.linear import LinearScore, on_all_rows
 from snapviz.search.audit.scorer import Scorer
+from snapviz.search.audit.scores import scoring
 from snapviz.search.hidden.surprises import Model, search
 from snapviz.stats.least_squares import LeastSquares
 
@@ -84,10 +85,10 @@ class Admgs:
         if focus := [place[name] for name in _in_doubt(dag, targets, knowledge)]:
             scorer, count = Scorer(table), len(dag.nodes)
             room = max(min(scorer.most_parents, count - 1), *map(len, terms.values()))
-            model = _model(dag.nodes, terms, room, focus, knowledge, seed)
-            model.work[0] = WORK_PER_TARGET * len(targets)
             score = on_all_rows(np.pad(self._correlation, (0, count)), table.rows, scorer.edge_penalty, room)
-            search(model, score, TRIALS_PER_NODE * len(set(focus)), scorer.edge_penalty)
+            model = _model(dag.nodes, terms, room, focus, score, knowledge, seed)
+            model.work[0] = WORK_PER_TARGET * len(targets)
+            search(model, scoring(score), TRIALS_PER_NODE * len(set(focus)), scorer.edge_penalty)
             losses = (model.met_value.max() - model.met_value).round(6)
             ranked = np.argsort(losses, kind="stable")
             self.found = [self._fitted(model.met[i]) for i in ranked if losses[i] <= WINDOW]
@@ -117,6 +118,7 @@ def _model(
     start: dict[int, list[int]],
     room: int,
     focus: list[int],
+    score: LinearScore,
     knowledge: Knowledge,
     seed: int,
 ) -> Model:
@@ -139,6 +141,8 @@ def _model(
         terms=terms,
         value=np.zeros(count),
         kept=state.copy(),
+        correlation=score.correlation[0],
+        covariance=score.work[-2],
         met=np.zeros((MOST_GRAPHS, len(state)), np.int64),
         met_value=np.full(MOST_GRAPHS, -math.inf),
         order=np.zeros(count, np.int64),

@@ -16,8 +16,7 @@ import numpy as np
 from snapviz.jit.draws import draw
 from snapviz.jit.intrinsics import by_reference
 from snapviz.jit.kernels import inlined, kernel, tight
-from snapviz.search.audit.linear import LinearScore
-from snapviz.search.audit.scores import local_score, score_additions, score_parents
+from snapviz.search.audit.scores import ADDITIONS, LOCAL, WORTH, Scoring
 from snapviz.stats.least_squares import ROUNDING
 
 REFIT, CHOOSE = 1, 2
@@ -35,6 +34,9 @@ class Model(NamedTuple):
     terms: np.ndarray  # [node, : size[node]]
     value: np.ndarray  # each node's score
     kept: np.ndarray  # the state before a trial
+    # Views of the linear score's own arrays:
+    correlation: np.ndarray  # among the terms
+    covariance: np.ndarray  # what `linear_additions` leaves of a node's with each term
     # The states met, and their scores:
     met: np.ndarray
     met_value: np.ndarray
@@ -57,19 +59,19 @@ def _uses(model: Model, node: int, other: int) -> bool:
 
 
 @tight
-def _value(model: Model, score: LinearScore, node: int, terms: np.ndarray) -> float:
-    value = local_score(score, node, terms)
+def _value(model: Model, score: Scoring, node: int, terms: np.ndarray) -> float:
+    value = score(LOCAL, node, terms, 0.0, model.gains)
     for term in terms:
         value -= max(model.price[node, term], 0.0)
     return value
 
 
 @tight
-def _grow_shrink(model: Model, score: LinearScore, node: int, size: int) -> int:
+def _grow_shrink(model: Model, score: Scoring, node: int, size: int) -> int:
     """Climb from the first `size` terms of `model.trial`, and return how many there then are."""
     nodes, trial, gains, price = len(model.order), model.trial, model.gains, model.price[node]
     while size < len(trial):
-        score_additions(score, node, trial[:size], 0.0, gains)
+        score(ADDITIONS, node, trial[:size], 0.0, gains)
         model.work[0] -= 2 * nodes * (size + 2) ** 2
         for term in trial[:size]:
             gains[term % nodes] = gains[term % nodes + nodes] = -math.inf
@@ -83,7 +85,7 @@ def _grow_shrink(model: Model, score: LinearScore, node: int, size: int) -> int:
         trial[size] = best
         size += 1
     while size:
-        score_parents(score, node, trial[:size], gains)
+        score(WORTH, node, trial[:size], 0.0, gains)
         worst, least = -1, 0.0
         for i in range(size):
             if gains[i] - price[trial[i]] < least:
@@ -96,7 +98,7 @@ def _grow_shrink(model: Model, score: LinearScore, node: int, size: int) -> int:
 
 
 @tight
-def _choose(model: Model, score: LinearScore, node: int) -> bool:
+def _choose(model: Model, score: Scoring, node: int) -> bool:
     """Climb from the node's terms, and from those with one column and its surprise swapped."""
     nodes, row, trial = len(model.order), model.terms[node], model.trial
     best, changed, swap = _value(model, score, node, model.terms[node, : model.size[node]]), False, -1
@@ -127,21 +129,21 @@ def _worth_swapping(model: Model, node: int, term: int) -> bool:
 
 
 @tight
-def _refit(model: Model, score: LinearScore, node: int) -> None:
+def _refit(model: Model, score: Scoring, node: int) -> None:
     """Bring the node's score up to date, and the correlations of its surprise with every term."""
     terms, own = model.terms[node, : model.size[node]], len(model.order) + node
     model.value[node] = _value(model, score, node, terms)
-    score_additions(score, node, terms, math.inf, model.gains)
+    score(ADDITIONS, node, terms, math.inf, model.gains)
     model.work[0] -= len(model.gains) * (len(terms) + 2) ** 2
-    covariance = score.work[len(score.work) - 2]
+    covariance, correlation = model.covariance, model.correlation
     scale = 1 / math.sqrt(covariance[node]) if covariance[node] > ROUNDING else 0.0
     for term in range(len(model.gains)):
-        score.correlation[0, own, term] = score.correlation[0, term, own] = covariance[term] * scale
-    score.correlation[0, own, own] = 1.0
+        correlation[own, term] = correlation[term, own] = covariance[term] * scale
+    correlation[own, own] = 1.0
 
 
 @tight
-def _settle(model: Model, score: LinearScore) -> float:
+def _settle(model: Model, score: Scoring) -> float:
     """Do what `todo` asks, in causal order and with all that follows from it. Return the whole score."""
     nodes = len(model.order)
     for node in range(nodes):
@@ -200,7 +202,7 @@ def _turn(model: Model, early: int, late: int) -> bool:
 
 
 @tight
-def _restore(model: Model, score: LinearScore, state: np.ndarray) -> float:
+def _restore(model: Model, score: Scoring, state: np.ndarray) -> float:
     """Go back to a state, which differs only in the nodes that are marked as touched."""
     _copy(state, model.state)
     for node in range(len(model.order)):
@@ -231,7 +233,7 @@ def _note(model: Model, total: float) -> int:
 
 
 @tight
-def _try_turn(model: Model, score: LinearScore) -> float:
+def _try_turn(model: Model, score: Scoring) -> float:
     """Turn one edge of a node in focus. Return the new score, or -inf."""
     nodes, node, other, seen = len(model.order), model.focus[draw(model.random, len(model.focus))], -1, 0
     for candidate in range(nodes):
@@ -245,32 +247,32 @@ def _try_turn(model: Model, score: LinearScore) -> float:
     return _settle(model, score) if _turn(model, early, late) else -math.inf
 
 
-def search(model: Model, score: LinearScore, trials: int, slack: float) -> None:
+def search(model: Model, score: Scoring, trials: int, slack: float) -> None:
     """Walk from the model's state, taking steps that lose up to `slack`, and note the best states."""
     model.todo[:] = REFIT
-    _walk(model, score, 0, slack)
+    _walk(score, model, 0, slack)
     model.todo[model.focus] = CHOOSE
-    _note(model, _walk(model, score, 0, slack))
+    _note(model, _walk(score, model, 0, slack))
     for done in range(0, trials, TRIALS_AT_ONCE):
-        _walk(model, score, min(TRIALS_AT_ONCE, trials - done), slack)
+        _walk(score, model, min(TRIALS_AT_ONCE, trials - done), slack)
 
 
 @kernel
-def _walk(model: Model, score: LinearScore, trials: int, slack: float) -> float:
+def _walk(score: Scoring, model: Model, trials: int, slack: float) -> float:
     """Do what `todo` asks, and then the trials. Return the score that they end with."""
-    shared, scorer = by_reference(model), by_reference(score)
-    total = _settle(shared, scorer)
+    shared = by_reference(model)
+    total = _settle(shared, score)
     for _ in range(trials):
         if model.work[0] <= 0:
             break
         _copy(model.state, model.kept)
-        tried = _try_turn(shared, scorer)
+        tried = _try_turn(shared, score)
         best = _note(shared, tried)
         if tried >= total - slack * draw(model.random, 1000) / 1000:
             total = tried
         else:
-            total = _restore(shared, scorer, model.kept)
+            total = _restore(shared, score, model.kept)
         if total < model.met_value[best] - 2 * slack:
             model.touched[:] = REFIT
-            total = _restore(shared, scorer, model.met[best])
+            total = _restore(shared, score, model.met[best])
     return total
