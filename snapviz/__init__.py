@@ -1,7 +1,12 @@
 """Ask what X does to Y in a table whose causal graph is unknown."""
 
+import os
 from importlib import import_module
 from typing import Any
+
+# NumPy and SciPy each bring an OpenBLAS, whose idle threads spin for 2^28 cycles. Used by turns, each then
+# takes the cores from the other. This reaches whichever has not been loaded yet.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 # Imported on first use, so that `snapviz --help` does not wait for pandas and numba.
 _HOMES = {
