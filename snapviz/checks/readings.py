@@ -15,6 +15,4 @@ def interval_note(rows: Iterable[EffectRow]) -> str:
     """Say why a table's interval is wider than its sentence's. Empty if none is."""
     if not any(row.is_stretched for row in rows):
         return ""
-    return (
-        "The table's interval covers all timings and graphs in doubt, so it can be wider than a sentence's."
-    )
+    return "The table's interval covers the other readings too, so it can be wider than a sentence's."

@@ -13,6 +13,8 @@ from snapviz.explain.sentences import WHOSE, sentence
 from snapviz.graph.knowledge import Knowledge
 from snapviz.words import listed, percent
 
+FEW_TIMED = 4  # to rest on a failed graph for the timing of more columns is no comfort
+
 
 def row_sentences(row: EffectRow, table: Table | None, asked: str, overlap: Overlap | None) -> list[str]:
     """The row's sentence, and whatever is known against it without a run."""
@@ -42,12 +44,9 @@ def failure(check: ModelCheck, timed: Collection[str] | None) -> str:
     fault = "some relations are far from linear"
     if check.flaw or check.contradictions:
         fault = "the graph contradicts itself" if check.flaw else "the data contradict the graph"
-    if timed:
-        fault += (
-            f", but this answer rests on the graph only for the timing of {listed(sorted(timed), most=3)}"
-        )
-    elif timed is not None:
-        fault += ", but this answer does not rest on the graph"
+    if timed is not None and len(timed) <= FEW_TIMED:
+        only = f"rests on the graph only for the timing of {listed(sorted(timed))}"
+        fault += f", but this answer {only if timed else 'does not rest on the graph'}"
     return f"The model check fails: {fault}."
 
 

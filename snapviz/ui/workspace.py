@@ -71,6 +71,12 @@ class Workspace:
         return steps[at].said if at and steps[at - 1].project.settings != self.settings else None
 
     @property
+    def run_before(self) -> Run | None:
+        """The run that `undo` would go back to, if it is still held."""
+        steps, at = self.history.steps, self.history.at
+        return self.runs.get(steps[at - 1].project.settings) if at else None
+
+    @property
     def key(self) -> tuple[object, Settings]:
         """Differs whenever the current run does, for use in the key of a job."""
         return self.token, self.settings

@@ -298,6 +298,10 @@ def test_a_failed_check_says_how_much_of_the_graph_the_answer_rests_on(mediated)
     wrong = {"forbidden": [("c", "x"), ("x", "c"), ("c", "w"), ("w", "c")]}
     asked = partial(snapviz.ask, mediated, "x", "y", ["c", "w"], knowledge=wrong)
     assert "rests on the graph only for the timing of late and other." in asked(["m"]).headline
+    many = mediated.join(
+        pd.DataFrame(np.random.default_rng(0).normal(size=(len(mediated), 3))).add_prefix("z")
+    )
+    assert "contradict the graph." in snapviz.ask(many, "x", "y", ["c", "w"], knowledge=wrong).headline
     assert "but this answer does not rest on the graph." in asked(["late", "m", "other"]).headline
     headline = snapviz.run(mediated, ["x", "y"], knowledge={"forbidden": [("c", "y"), ("y", "c")]}).headline
     assert "the data contradict the graph." in headline

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import snapviz
@@ -161,6 +163,17 @@ def test_the_weightiest_timing_comes_first_and_no_column_is_asked_twice():
     first, _, last = (stake.text.replace("\\", "") for stake in stakes)
     assert first == "About **1.0** if they came before, and **5.0** if after."
     assert last == "About **2.0** if it and a came before, and **1.0** if after."
+
+
+def test_after_a_reply_the_card_names_the_other_columns_that_moved(app):
+    rng, columns = np.random.default_rng(0), {}
+    for name, parents in {"v": "", "w": "", "x": "vw", "a": "x", "b": "a", "y": "xb"}.items():
+        columns[name] = rng.normal(size=2000) + sum(columns[parent] for parent in parents)
+    workspace = asking(app, pd.DataFrame(columns))
+    assert current(app).main_row.adjustment_set == ("v", "w")
+    workspace.say(lambda settings: came(settings, ("x", "y"), ("a",), "before"))
+    assert not app.run().exception and current(app).main_row.adjustment_set == ("a", "b")
+    assert "x. The new search also adjusts for b, and no longer adjusts for v and w." in text_of(app)
 
 
 def test_an_open_timing_gets_no_tick():

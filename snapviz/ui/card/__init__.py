@@ -6,7 +6,7 @@ import streamlit as st
 
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.card.marks import show_marks
-from snapviz.ui.card.questions import show_questions
+from snapviz.ui.card.questions import also_moved, show_questions
 from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Workspace
 
@@ -34,13 +34,13 @@ def show_card(workspace: Workspace, answer: Answer, extras: Callable[[], object]
             extras()
         if answer.run is not None:
             show_questions(workspace, answer)
-            show_undo(workspace)
+            show_undo(workspace, also_moved(workspace.run_before, answer.run))
 
 
-def show_undo(workspace: Workspace) -> None:
+def show_undo(workspace: Workspace, more: str = "") -> None:
     """A page that has no card to show calls this itself, as the last click may be the reason."""
     if said := workspace.last_said:
-        show_said(said, workspace.undo)
+        show_said(f"{said} {more}".strip(), workspace.undo)
 
 
 def show_said(text: str, undo: Callable[[], None]) -> None:

@@ -25,11 +25,12 @@ from snapviz.ui.card.hidden import show_hidden, show_instrument
 from snapviz.ui.card.overlap import show_overlap
 from snapviz.ui.findings.views import finding_marks
 from snapviz.ui.widgets import literal, show_bullets
-from snapviz.words import listed
+from snapviz.words import counted, listed
 
 GOOD, WARNING, PLAIN = ":green[:material/check:]", ":orange[:material/warning:]", ":gray[:material/info:]"
 FINDING = ":gray[:material/insights:]"
 MOST_FINDINGS = 5
+NOTES = ":gray[:material/notes:]"
 EVIDENCE_WIDTH = 620
 GROUNDS = {
     Ground.INSTRUMENT: (PLAIN, "It assumes a valid instrument"),
@@ -70,6 +71,8 @@ def marks_of(answer: Answer) -> Iterator[Mark]:
         yield Mark(*_fit(check), partial(show_check, check))
     if row and how_made(row):
         yield Mark(PLAIN, "How it was made", partial(_show_making, row))
+    if notices := answer.run and answer.run.notices:
+        yield Mark(NOTES, counted(len(notices), "notice"), partial(show_bullets, notices))
 
 
 def show_marks(answer: Answer) -> None:

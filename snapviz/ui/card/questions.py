@@ -1,6 +1,7 @@
 """The guesses that move an answer, put to the user as questions that one click settles."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -63,6 +64,20 @@ def show_questions(workspace: Workspace, answer: Answer) -> None:
                     _show_prompt(workspace, prompt)
         if lines[0][0].names:
             st.caption(AGAIN)
+
+
+def also_moved(before: Run | None, after: Run) -> str:
+    """Name the columns that a reply did not mention, yet the new search took in or left out."""
+    old, new, said = before and before.main_row, after.main_row, after.settings.question
+    if not (before and old and new and said and (earlier := before.settings.question)):
+        return ""
+    if replace(after.settings, question=earlier) != before.settings:
+        return ""
+    stated = {*said.before, *said.after, *said.instruments}
+    was, now = (set(row.adjustment_set or ()) - stated for row in (old, new))
+    changes = {"also adjusts for": now - was, "no longer adjusts for": was - now}
+    told = [f"{how} {listed(sorted(names), most=3)}" for how, names in changes.items() if names]
+    return f"The new search {', and '.join(told)}." if told else ""
 
 
 def _show_prompt(workspace: Workspace, prompt: Prompt) -> None:

@@ -22,7 +22,6 @@ from snapviz.ui.player import show_player
 from snapviz.ui.running import Unfinished, current_run
 from snapviz.ui.widgets import errors_shown, show_tabs
 from snapviz.ui.workspace import Workspace
-from snapviz.words import counted
 
 
 def show_explore(workspace: Workspace) -> None:
@@ -74,9 +73,6 @@ def _hiding(workspace: Workspace) -> Callable[[str], None] | None:
 
 
 def _show_extras(run: Run) -> None:
-    if run.notices:
-        with st.popover(f":gray[:material/notes:] {counted(len(run.notices), 'notice')}", type="tertiary"):
-            show_notices(run)
     st.space("stretch")
     st.toggle(
         "Beside published SNAP",
