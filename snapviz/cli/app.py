@@ -30,8 +30,18 @@ def execute(arguments: Namespace) -> None:
     allow_own_origin_only()
     Thread(target=_announce, args=(port, not arguments.no_browser), daemon=True).start()
     flags = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]
+    leave_a_core_free()
     gc.freeze()  # or searching the libraries for cycles would hold up every third answer
     streamlit(["run", str(app_folder() / "app.py"), *flags], standalone_mode=False)
+
+
+def leave_a_core_free() -> None:
+    """The browser draws on the same computer, and a matrix product waits for its slowest thread."""
+    from joblib import cpu_count
+    from threadpoolctl import ThreadpoolController
+
+    for library in ThreadpoolController().select(user_api="blas").lib_controllers:
+        library.set_num_threads(min(library.num_threads, max(cpu_count() - 1, 1)))
 
 
 def _free_port(wanted: int | None) -> int:

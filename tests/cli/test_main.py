@@ -6,8 +6,9 @@ import sys
 
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from snapviz.cli import terminal
+from snapviz.cli import app, terminal
 from snapviz.jit.compilers import STAGE
 
 
@@ -32,6 +33,14 @@ def test_a_port_in_use_gets_one_message(command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         code, _, err = command("--port", taken.getsockname()[1], "--no-browser")
     assert code == 2 and "in use" in err
+
+
+@pytest.mark.parametrize(("cores", "allowed", "used"), [(1, 1, 1), (2, 2, 1), (4, 4, 3), (8, 2, 2)])
+def test_the_app_leaves_a_core_to_the_browser_and_never_adds_threads(monkeypatch, cores, allowed, used):
+    monkeypatch.setattr("joblib.cpu_count", lambda: cores)
+    with threadpool_limits(allowed, "blas"):
+        app.leave_a_core_free()
+        assert all(each["num_threads"] == used for each in threadpool_info() if each["user_api"] == "blas")
 
 
 def test_only_long_work_gets_a_progress_bar(capsys, monkeypatch):
