@@ -137,6 +137,7 @@ def print_run(arguments: Namespace, run: Run, found: Mapping[str, Finding]) -> N
     from snapviz.explain.hidden import evidence_sentence
     from snapviz.explain.instruments import instrument_details
     from snapviz.explain.sensitivity import sensitivity_sentence
+    from snapviz.explain.sentences import untold_doubt
     from snapviz.export.saved.archive import holdings
     from snapviz.export.tables import doubts, how_made, readable_effects
 
@@ -158,10 +159,11 @@ def print_run(arguments: Namespace, run: Run, found: Mapping[str, Finding]) -> N
         say(line)
     print_findings(found)
     say()
-    say(f"Kept: {listed(run.kept, most=40)}.")
+    say(f"Kept in the graph: {listed(run.kept, most=40)}.")
     source = "The oracle" if run.table is None else counted(run.table.rows, "row")
     tests = counted(run.trace.tests, f"{run.trace.test} test")
     say(f"{source}, {counted(len(run.trace.names), 'variable')}, {tests}.")
-    print_notices([*doubts(run.rows), *run.notices])
+    untold = [other for other in run.rows if other is not row or untold_doubt(other)]
+    print_notices([*doubts(untold), *run.notices])
     for name, path in _wanted(arguments).items():
         say(f"Wrote {path}. {holdings(run.source, arguments.with_source) if name == 'save' else ''}".strip())

@@ -43,6 +43,11 @@ def sentence(row: EffectRow, table: Table | None) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
+def untold_doubt(row: EffectRow) -> str:
+    """Return the row's doubt, unless it is about timing or beliefs, which its sentence tells."""
+    return "" if row.reading(If.BEFORE, If.AFTER, If.BELIEF) else row.doubt or ""
+
+
 def amount(row: EffectRow, table: Table, value: float, *interval: float) -> str:
     """Write a value of this effect, with its unit and any interval, rounded as in the row's sentence."""
     return _Sentence(row, table).amount(value, *interval)

@@ -119,7 +119,7 @@ def result_caption(trace: Trace, final: State, used: int) -> str:
     if pair := estimated_anyway(final_graph(trace), trace):
         adjusting = f", adjusting for {counted(used, 'dropped variable')}" * bool(used)
         return (
-            f"No path leads from {pair[0]} to {pair[1]}, but a missing edge is not a zero: "
+            f"The graph has no path from {pair[0]} to {pair[1]}, but a missing edge is not a zero: "
             f"the effect is estimated all the same{adjusting}."
         )
     if edges := [f"{a} → {b}" for a, b in believed_directions(trace)]:

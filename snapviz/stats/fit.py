@@ -23,7 +23,7 @@ class Form(Enum):
 
     PLAIN = "{}"  # a line, an indicator for each level, or the product of several columns
     CURVE = "a curve in {}"
-    GROUPS = "a level for each {}"
+    GROUPS = "a level for each value of {}"
     CLUSTERED = "errors clustered by {}"
     LAGS = "the values in the rows just before"
     WEIGHTS = "sampling weights"

@@ -37,7 +37,7 @@ def test_absorbing_groups_is_a_dummy_for_each_with_clustered_errors():
     assert row.estimate == pytest.approx(slopes[0], abs=error / 10) and row.se == pytest.approx(
         error, rel=0.1
     )
-    assert {"a level for each firm", "errors clustered by firm"} <= set(row.terms)
+    assert {"a level for each value of firm", "errors clustered by firm"} <= set(row.terms)
     assert "comparing rows of the same firm and adjusting for z" in snapviz.ask(frame, "x", "y", "z").headline
     graph = snapviz.parse_graph("firm -> x -> y; firm -> y; z -> x; z -> y")
     assert snapviz.estimate(frame, graph, "x", "y").estimate[0] == pytest.approx(row.estimate)

@@ -47,7 +47,7 @@ def test_the_hint_can_be_pasted_and_a_wider_interval_is_explained(command, tmp_p
     mediated().rename(columns={"m": "it's $m"}).to_csv(tmp_path / "study.csv", index=False)
     asking = "ask", tmp_path / "study.csv", "--treatment", "x", "--outcome", "y"
     out = command(*asking)[1]
-    assert "The table's interval covers" in out
+    assert "The table's interval covers" in out and " ".join(out.split()).count("$m came before x") == 1
     (hint,) = (line for line in out.splitlines() if line.startswith("To settle it"))
     code, out, _ = command(*asking, *shlex.split(hint.rpartition(" or ")[2]))
     assert code == 0 and "To settle it" not in out and "The table's interval" not in out

@@ -135,7 +135,7 @@ def test_groups_are_absorbed_only_if_the_instrument_varies_in_them():
     for name in "zv":
         (row,) = by_instruments(table, name)
         assert row.ci_low < 1 < row.ci_high
-        assert ("a level for each firm" in row.terms) == (name == "z")
+        assert ("a level for each value of firm" in row.terms) == (name == "z")
 
 
 def test_a_series_is_taken_given_its_past():

@@ -10,7 +10,7 @@ from snapviz.api.run import Run
 from snapviz.checks.readings import interval_note
 from snapviz.data.table import Table
 from snapviz.effects.rows import EffectRow, If, standardised, to_frame
-from snapviz.explain.sentences import WHOSE, sentence
+from snapviz.explain.sentences import WHOSE, sentence, untold_doubt
 from snapviz.export.tables import readable_effects, to_csv
 from snapviz.ui.charts import BLUE, GREY, ORANGE, PINK, RED, chart_text, new_chart, show_chart
 from snapviz.ui.frames import show_table
@@ -66,11 +66,6 @@ def show_pairs(rows: Sequence[EffectRow], table: Table | None, key: str, run: Ru
     show_table(frame)
     if note := interval_note(rows[shown]):
         st.caption(note)
-
-
-def untold_doubt(row: EffectRow) -> str:
-    """Return the row's doubt, unless it is about timing or beliefs, which its sentence tells."""
-    return "" if row.reading(If.BEFORE, If.AFTER, If.BELIEF) else row.doubt or ""
 
 
 def effects_csv(rows: Sequence[EffectRow], scaled: Sequence[EffectRow], table: Table | None) -> str:

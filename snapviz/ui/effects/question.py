@@ -14,6 +14,7 @@ from snapviz.effects.identify.query import Query, sound_part
 from snapviz.effects.methods import single_rows
 from snapviz.effects.rows import EffectRow
 from snapviz.explain.headline import clearness
+from snapviz.explain.sentences import untold_doubt
 from snapviz.findings.curve import bend
 from snapviz.findings.study import Study
 from snapviz.stats.doubly_robust.weighting import Population
@@ -22,7 +23,6 @@ from snapviz.ui.card import show_card
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.effects.assumptions import context
 from snapviz.ui.effects.basis import Basis, Learned
-from snapviz.ui.effects.pairs import untold_doubt
 from snapviz.ui.widgets import bound, choose_position, literal
 
 MOST_TREATMENTS = 6
