@@ -181,6 +181,30 @@ def test_a_compiler_that_dies_fails_one_order_and_is_replaced():
     assert later.result() is None and pool.order(variants(1)[0]).result() is None
 
 
+def test_a_compiler_that_dies_while_idle_fails_no_order(monkeypatch):
+    """Ctrl-C in a notebook or at a prompt reaches the compilers too."""
+    pool, idle = compilers._Pool(1, niceness=0), Event()
+    wait = pool._changed.wait
+    monkeypatch.setattr(pool._changed, "wait", lambda seconds: (idle.set(), wait(300)))
+    first, second = variants(2)
+    pool.order(first).result()
+    assert idle.wait(300)
+    with pool._changed:
+        (process,) = pool._processes
+        process.kill()
+        process.wait()
+    assert pool.order(second).result() is None
+
+
+def test_a_compiler_that_cannot_start_fails_its_orders_until_it_can(monkeypatch, tmp_path):
+    pool, (variant,) = compilers._Pool(1, niceness=0), variants(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(tmp_path / "gone"))
+        with pytest.raises(RuntimeError, match=r"Could not compile sum_of_squares.*could not start"):
+            pool.order(variant).result(0)
+    assert pool.order(variant).result(300) is None
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, XDG_CACHE_HOME does not move the cache")
 def test_orders_outlive_a_short_command(folder):
     script = "import tests.test_jit as it; [it.compilers.order(each, False) for each in it.variants(3)]"

@@ -73,7 +73,7 @@ class _Pool:
                 _announce()
                 ordered = self.orders[variant] = self._waiting[variant] = Future()
                 self._staff()
-                self._changed.notify()
+                self._changed.notify_all()  # since the first to wake may find its process dead
             return ordered
 
     def put_first(self, variant: Variant) -> None:
@@ -82,14 +82,20 @@ class _Pool:
 
     def _staff(self) -> None:
         if len(self._processes) < min(self._size, sum(not each.done() for each in self.orders.values())):
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "snapviz.jit.compiler", str(self._niceness)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                bufsize=0,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.fspath, sys.path))},
-            )
+            try:
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "snapviz.jit.compiler", str(self._niceness)],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    bufsize=0,
+                    env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.fspath, sys.path))},
+                )
+            except OSError as error:
+                while self._waiting and not self._processes:  # or they would wait for ever
+                    variant, ordered = self._waiting.popitem()
+                    ordered.set_exception(_failure(variant, f"A process could not start: {error}"))
+                return
             self._processes.append(process)
             Thread(target=self._serve, args=[process], daemon=True).start()
 
@@ -112,7 +118,10 @@ class _Pool:
 
     def _next(self, process: Process) -> tuple[Variant, Future[None]] | None:
         with self._changed:
-            if not self._changed.wait_for(lambda: self._waiting, IDLE_SECONDS):
+            # Ctrl-C at a prompt ends idle processes too. One that dies at once must still fail an order.
+            if not self._waiting and (
+                not self._changed.wait_for(lambda: self._waiting, IDLE_SECONDS) or process.poll() is not None
+            ):
                 self._retire(process)
                 return None
             variant, ordered = self._waiting.popitem(last=False)
