@@ -215,6 +215,15 @@ def test_orders_outlive_a_short_command(folder):
         time.sleep(0.1)
 
 
+def test_a_command_ends_though_its_orders_and_their_replies_overfill_the_pipes():
+    script = (
+        "from snapviz.jit import cache, compilers\n"
+        "for place in range(20):\n"  # each is refused, in a reply as long as the order
+        "    compilers.order(cache.Variant(f'missing{place}' + 'x' * 100_000, 'kernel', ()), False)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300, cwd=Path(__file__).parents[1])
+
+
 def test_what_numba_refuses_is_reported():
     with pytest.raises(RuntimeError, match=r"(?s)Could not compile not_for_numba.*Path"):
         not_for_numba(np.arange(4.0))

@@ -1,4 +1,4 @@
-"""The process that compiles: it reads variants on standard input, and writes code or an error for each.
+"""The process that compiles: it reads lists of variants, and writes code or an error for each variant.
 
 Numba optimises each helper and makes machine code of it, and then again within every function above it.
 Nothing runs in this process, so helpers are left as they are until a kernel links them. That halves the time.
@@ -53,6 +53,15 @@ def compile_variant(variant: Variant) -> bytes:
     return serialize.dumps(dispatcher.overloads[variant.types]._reduce())
 
 
+def _reply(variant: Variant) -> bytes | str:
+    try:
+        if (code := variant.read()) is None:
+            variant.write(code := compile_variant(variant))
+        return code
+    except Exception:
+        return traceback.format_exc()
+
+
 def main(niceness: int) -> None:
     if hasattr(os, "nice"):
         os.nice(niceness)
@@ -61,15 +70,10 @@ def main(niceness: int) -> None:
     patched._library_class, patched.set_env = _Library, lambda *_: None
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        variant, reply = pickle.load(sys.stdin.buffer), ""
-        try:
-            if (code := variant.read()) is None:
-                variant.write(code := compile_variant(variant))
-        except Exception:
-            code, reply = None, traceback.format_exc()
-        with suppress(OSError):  # whoever ordered it may be gone
-            pickle.dump(code or reply, replies)
-            replies.flush()
+        for reply in map(_reply, pickle.load(sys.stdin.buffer)):
+            with suppress(OSError):  # whoever ordered it may be gone
+                pickle.dump(reply, replies)
+                replies.flush()
     os._exit(0)  # without freeing them one by one
 
 

@@ -125,7 +125,7 @@ class _Pool:
                 self._retire(process)
                 return None
             variant, ordered = self._waiting.popitem(last=False)
-            _send(variant, process)
+            _send([variant], process)
             return variant, ordered
 
     def _retire(self, process: Process) -> None:
@@ -134,17 +134,18 @@ class _Pool:
             self._staff()
 
     def _hand_over(self, owner: int) -> None:
+        """Send each its share in one piece: a process stops reading once unread replies fill its pipe."""
         if owner == os.getpid():
             with self._changed:
-                for place, variant in enumerate(self._waiting):
-                    _send(variant, self._processes[place % len(self._processes)])
+                for place, process in enumerate(self._processes):
+                    _send([*self._waiting][place :: len(self._processes)], process)
                 self._waiting.clear()
 
 
-def _send(variant: Variant, process: Process) -> None:
+def _send(variants: list[Variant], process: Process) -> None:
     assert process.stdin
     with suppress(OSError):  # it has died, which its reply shows
-        process.stdin.write(pickle.dumps(variant))
+        process.stdin.write(pickle.dumps(variants))
 
 
 def _failure(variant: Variant, reason: str) -> RuntimeError:
