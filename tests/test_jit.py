@@ -111,6 +111,20 @@ def test_a_full_disk_leaves_nothing_behind(folder, monkeypatch):
     assert variant.read() is None and not list(folder.iterdir())
 
 
+def test_an_edit_does_not_file_code_from_old_helpers_under_the_new_key(tmp_path, monkeypatch):
+    (pack := tmp_path / "pack").mkdir()
+    for name, text in {"first": "import pack.helper", "second": "import pack.helper", "helper": ""}.items():
+        (pack / f"{name}.py").write_text(text)
+    monkeypatch.setattr(cache, "dependencies", partial(cache.dependencies, root=tmp_path))
+    first, second = (cache.Variant(f"pack.{name}", "kernel", ()) for name in ("first", "second"))
+    first.write(b"old")
+    (pack / "helper.py").write_text("edited = True")
+    second.write(b"old, since the helper was imported for the first")
+    for remembered in (cache._source, cache._digest):  # as in a new process
+        remembered.cache_clear()
+    assert first.read() is None and second.read() is None
+
+
 def test_a_wait_can_be_cancelled_and_taken_up_again():
     cancel, values, stages = Event(), np.arange(4, dtype=np.int16), []
     progress = Progress(lambda stage, _: (stages.append(stage), cancel.set()), cancel)

@@ -57,7 +57,7 @@ class Variant(NamedTuple):
 def _digest(module: str) -> str:
     """Of the source of `module` and of all that it imports from snapviz, and of what compiles and runs it."""
     files = dependencies(module) | dependencies("snapviz.jit.compiler")
-    sources = sorted((name, path.read_bytes()) for name, path in files.items())
+    sources = sorted((name, _source(path)) for name, path in files.items())
     machine = (
         sys.version,
         numba.__version__,
@@ -85,6 +85,12 @@ def _file(module: str, root: Path) -> Path | None:
 
 
 @cache
+def _source(path: Path) -> bytes:
+    """Read once, as it is imported once. Or an edit would file old code under the key of the new."""
+    return path.read_bytes()
+
+
+@cache
 def _imports(module: str, path: Path) -> tuple[str, ...]:
     """Return every dotted name that the file imports, in any spelling. Some of them are not modules."""
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
@@ -99,4 +105,4 @@ def _imports(module: str, path: Path) -> tuple[str, ...]:
             if not isinstance(child, ast.expr):  # which cannot hold an import, and are most of the tree
                 yield from names(child)
 
-    return tuple(names(ast.parse(path.read_bytes())))
+    return tuple(names(ast.parse(_source(path))))
