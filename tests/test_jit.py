@@ -168,6 +168,12 @@ def test_a_kernel_runs_as_python_when_it_is_handed_python():
     assert total_of(lambda place: Path("a" * (place + 1)).name.count("a"), 4) == 10
 
 
+def test_with_numba_switched_off_a_bound_function_runs_as_python(monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
+    row = Bound(lambda row, place: row.values[place], Row(np.arange(4.0)), "float64(int64)")
+    assert total_of(row, 4) == 6
+
+
 def variants(count):
     return [
         cache.Variant(__name__, "sum_of_squares", (kind[::1],)) for kind in (float32, int32, int64)[:count]

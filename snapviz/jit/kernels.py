@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from functools import update_wrapper, wraps
 from typing import Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
+from numba import config
 from numba.extending import overload, register_jitable
 
 from snapviz.jit.cache import Variant
@@ -93,7 +94,7 @@ class Kernel(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         first, (mode, _, _, rehearsed) = args[0], _running.get()
         bound = first if isinstance(first, Bound) else None
-        if mode == "plain" or (callable(first) and not bound):
+        if mode == "plain" or config.DISABLE_JIT or (callable(first) and not bound):  # type: ignore[attr-defined]
             return self.plain(*args, **kwargs)
         with suppress(NotCompiled):
             if bound:
