@@ -108,7 +108,7 @@ def _features(state: KernelState, column: int, residual: np.ndarray) -> np.ndarr
     if levels:
         scores = np.linalg.qr(random.normal(size=(max(levels, WIDTH), WIDTH)))[0][:levels]
         features = scores.T[:, values.astype(int)]
-    elif residual.std() <= LEAST_LEFT * values.std():
+    elif residual.std(dtype=float) <= LEAST_LEFT * values.std():
         return np.zeros((WIDTH, len(values)))
     else:
         ranks = _ranks(residual)

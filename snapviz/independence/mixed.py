@@ -81,7 +81,9 @@ class Mixed(IndependenceTest):
         columns = Columns(np.ascontiguousarray(table.values.T), table.scales, self._categorical.state.data)
         self.state = MixedState(self._continuous.state, self._categorical.state, columns)
         self.cost = 2 + table.rows / 100
-        self._means = table.means
+        # The mean of a constant column is not exact, and what it left would seem to be fully explained.
+        first = table.values[0]
+        self._means = np.where(np.isclose(table.means, first, rtol=1e-14, atol=0), first, table.means)
 
     def _all_pairs(self, progress: Progress) -> np.ndarray:
         out = marginal_p(self.state.continuous)
@@ -109,7 +111,7 @@ class Mixed(IndependenceTest):
             block = slice(start, start + ROWS_AT_ONCE)
             indicators = (data.codes[column, block] == code[:, None]).astype(float)
             centred = values[continuous, block] - self._means[continuous, None]
-            centred /= np.where(scales[continuous] > 0, scales[continuous], 1)[:, None]
+            centred /= scales[continuous, None]
             sums += indicators @ centred.T
             sizes += indicators.sum(axis=1, keepdims=True)
             squares += np.einsum("ij,ij->i", centred, centred)
@@ -133,7 +135,7 @@ class Mixed(IndependenceTest):
         """Take out each cell's means, and common slopes. A category is shown by its codes."""
         values, scales, data = self.state.columns
         is_category = data.levels[given] > 0
-        slopes = given[~is_category & (scales[given] > 0)]
+        slopes = given[~is_category]
         cell = np.unique(data.codes[given[is_category]].T, axis=0, return_inverse=True)[1]
         columns = [values[x], values[y], *(values[slopes] / scales[slopes, None])]
         centred = np.column_stack([v - (np.bincount(cell, v) / np.bincount(cell))[cell] for v in columns])
@@ -214,7 +216,7 @@ def _load(data: Columns, column: int, order: np.ndarray, block: np.ndarray) -> N
     """Write the column in standard units, or an indicator for each of its levels but the first."""
     if data.categories.levels[column] == 0:
         values = data.values[column]
-        scale = 1 / data.scales[column] if data.scales[column] > 0 else 0.0
+        scale = 1 / data.scales[column]
         for i in range(len(order)):
             block[0, i] = (values[order[i]] - values[0]) * scale
     else:

@@ -85,6 +85,24 @@ def test_a_column_that_the_given_ones_fix_cannot_be_tested(name):
         assert np.isfinite(test.p("c", "g", [copied, "copy"]))
 
 
+@pytest.mark.parametrize("constant", [1.0, 0.1, 0.7, 1e20 / 3])
+def test_a_constant_column_does_not_depend_on_a_category(constant):
+    """Some rows of a table may hold one value only, and its mean is seldom exact."""
+    values = np.column_stack([np.arange(300) % 3, np.full(300, constant)])
+    test = make_test(Table.from_arrays("ab", values, [list("123"), None]))
+    assert np.isnan(test.marginal()[0, 1]) and np.isnan(test.p("a", "b"))
+
+
+@pytest.mark.parametrize("name", ["fisher-z", "mixed", "kernel"])
+@pytest.mark.parametrize("unit", [1e-25, 1e25])
+def test_units_do_not_matter(name, unit):
+    table = chain(KINDS[name])
+    units = [1 if levels else unit for levels in table.levels]
+    scaled = Table.from_arrays(table.names, table.values * units, table.levels)
+    expected = make_test(table, name).p("a", "e", ["b", "c"])
+    assert make_test(scaled, name).p("a", "e", ["b", "c"]) == pytest.approx(expected, rel=1e-3)
+
+
 def test_auto_picks_by_the_kinds_of_column():
     assert [make_test(chain(kinds)).name for kinds in (NUMBERS, CATEGORIES, BOTH)] == [
         "fisher-z",
