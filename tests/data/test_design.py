@@ -54,6 +54,16 @@ def test_a_label_that_repeats_makes_groups(name, write, count):
     assert regress(within[:, :3], within[:, 3])[0][2] == pytest.approx(2, abs=0.1)
 
 
+def test_codes_make_groups_although_one_column_drifts_along_them():
+    rng = np.random.default_rng(0)
+    codes = np.arange(4000) % 80
+    frame = pd.DataFrame(rng.normal(size=(4000, 2)) + rng.normal(size=(80, 2))[codes] / 2, columns=["x", "y"])
+    frame = frame.assign(z=codes, north=codes / 10 + rng.normal(size=4000))
+    assert [group.name for group in read(frame).design.groups] == ["z"]
+    smooth = frame.assign(x=rng.normal(size=4000) + np.sin(codes / 9), y=rng.normal(size=4000) + codes / 40)
+    assert not read(smooth).design.groups
+
+
 def test_thousands_of_small_groups_under_any_name():
     rng = np.random.default_rng(0)
     codes = rng.permutation(60_000) % 20_000

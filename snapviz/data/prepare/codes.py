@@ -74,7 +74,9 @@ def _jumps(column: np.ndarray, scores: np.ndarray, own: int, named_like_groups: 
         related = _beyond_chance(between, len(levels) - 1, noise, spare)
         # Codes that were given out in order of size thin out too, but a confounder makes two columns jump.
         glaring = (steps[related & (noise > 1e-6)] > 0.25).sum() > 1 and np.ptp(levels) < 1.5 * len(levels)
-        return bool(steps[related].sum() > 0.5 * spread[related].sum() and (glaring or not like_an_amount))
+        # Schools are numbered by district, so a column or two may change smoothly along codes all the same.
+        jumps = related.any() and np.median(steps[related] / spread[related]) > 0.5
+        return bool(jumps and (glaring or not like_an_amount))
     if like_an_amount:
         return False
     degree, least = (1, 0.0) if named_like_groups else (1, 0.1) if len(levels) <= 4 else (2, 0.05)
