@@ -8,7 +8,7 @@ import numpy as np
 from snapviz.jit.kernels import tight
 from snapviz.stats.least_squares import ROUNDING
 
-MOST_FEATURES = 256  # among the predictors of one regression
+MOST_FEATURES = 512  # among the predictors of one regression: ten categories of the most levels
 OPTIMISM = 2.0  # the factor by which a rough gain may fall short of the exact one
 
 

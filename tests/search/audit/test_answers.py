@@ -17,6 +17,16 @@ def noise(seed, rows, columns):
     return np.random.default_rng(seed).normal(size=(columns, rows))
 
 
+def test_seven_confounders_of_fifty_levels_are_all_found():
+    rng = np.random.default_rng(0)
+    codes = {f"c{i}": rng.integers(50, size=8000) for i in range(7)}
+    shared = sum(rng.normal(size=50)[each] for each in codes.values())
+    frame = pd.DataFrame(codes).map("level {}".format)
+    frame = frame.assign(x=shared + rng.normal(size=8000), y=shared + rng.normal(size=8000))
+    graph = snapviz.run(frame, ["x", "y"]).graph
+    assert set(graph.directed) == {(name, end) for name in codes for end in "xy"} and not graph.undirected
+
+
 @pytest.mark.parametrize("categorical_outcome", [False, True])
 def test_a_cause_that_acts_only_through_an_interaction_is_found(categorical_outcome):
     a, b, e, other = noise(0, 3000, 4)
