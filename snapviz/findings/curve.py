@@ -136,7 +136,8 @@ def shape_sentence(study: Study, sentence: str) -> str:
     low, high = row.unstretched
     supposed = f"if {study.supposing}, " * bool(study.supposing)
     if not shape.turns and (row.alternatives or row.reading(If.FIRST) or not low <= 0 <= high):
-        return f"{sentence} That is an average: {supposed}the effect {shape.name}."
+        which = "The first figure" if row.reading(If.BEFORE, If.AFTER, If.BELIEF, If.RIVAL) else "That"
+        return f"{sentence} {which} is an average: {supposed}the effect {shape.name}."
     how = f", adjusting for {listed(sorted(given), most=5)}" if (given := fitted(study).covariates) else ""
     text = capital(f"{supposed}the effect of {x} on {study.target} {shape.name}: {shape.course}{how}.")
     if row.status == "no_path":

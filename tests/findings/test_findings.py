@@ -75,6 +75,15 @@ def test_what_only_looks_like_a_curve_is_not_called_one(fault):
         assert run.to_dict()["curve"] is None
 
 
+def test_a_bend_is_said_to_belong_to_the_first_of_two_figures():
+    w, first, own, last = np.random.default_rng(0).normal(size=(4, 3000))
+    x = w + first
+    m = x + own
+    data = pd.DataFrame({"w": w, "x": x, "m": m, "y": 2 * np.maximum(x, 0) + m + last})
+    assert "The first figure is an average" in snapviz.ask(data, "x", "y", "w").headline
+    assert "That is an average" in snapviz.ask(data, "x", "y", "w", "m").headline
+
+
 def test_a_slight_bend_is_told_by_its_halves():
     curve = ask(dosed(lambda x: 4 * x + x**2 / 4, rows=3000)).curve()
     told = re.search(r"from (.*) to (.*), y changes by (\S*) .* to (.*) by (\S*) ", curve.attrs["summary"])
