@@ -12,6 +12,7 @@ from snapviz.analysis.rivals import Rivals
 from snapviz.analysis.settings import Settings
 from snapviz.analysis.source import Source
 from snapviz.checks.model import ModelCheck, check_graph
+from snapviz.checks.overlap import overlap_behind
 from snapviz.data.table import Table
 from snapviz.data.unset import sometimes_set
 from snapviz.effects.estimate.additions import MOVED, Additions, predictors
@@ -25,6 +26,7 @@ from snapviz.effects.methods import effect_rows, single_rows
 from snapviz.effects.rows import EffectRow, Evidence, Ground, If, Reading
 from snapviz.errors import SnapvizError
 from snapviz.explain.fate import final_graph
+from snapviz.explain.headline import FEW_TIMED
 from snapviz.graph.mixed import Graph
 from snapviz.graph.pag import pag_of
 from snapviz.progress import SILENT, Progress
@@ -149,9 +151,8 @@ class _Audited:
         self.table, self.trace, self.graph, self.settings = table, trace, graph, settings
         self.searched = Source(table).searched(settings).table or table
         self.rivals = Rivals(self.searched, trace.audit, trace.knowledge)
-        self.verdicts = Verdicts(
-            self.searched, trace, settings.seed, lambda: _checked(table, trace, graph, settings).passed
-        )
+        self.passes = lambda: _checked(table, trace, graph, settings).passed
+        self.verdicts = Verdicts(self.searched, trace, settings.seed, self.passes)
         self.timings = [trace.knowledge, Source(table).usable(settings.timing)]
         # Where all is straight and rows are independent, least squares serves for values that only widen.
         simple = table.design.weights is None and not table.design.groups and self.searched is table
@@ -188,27 +189,45 @@ class _Audited:
     def _in_known_order(self, x: str, y: str) -> list[EffectRow]:
         """Adjust for every column that is safe, and cover other readings of those that the graph placed."""
         placed = place_columns(self.searched, self.trace, self.timings, x, y)
-        searched = intact(self.searched, self.graph, [x], y)
         optimal = self._optimal(x, y) & placed.safe
         # A cause of x that is confirmed to reach y only through it would only add noise.
         idle = {z for z in placed.safe - optimal if (z, y) in self.trace.knowledge.forbidden}
         safe = placed.safe - idle
         rows = self._adjusting(x, y, safe, SAFE_SET, self.settings.among([x], y))
-        readings = [
-            (If.BEFORE, placed.mediating),
-            (If.BEFORE, placed.trailing and placed.trailing | placed.mediating),
-            (If.AFTER, placed.tied),
-        ]
-        for supposing, columns in readings:
-            covariates = safe | columns if supposing is If.BEFORE else safe - columns
-            if columns and (others := self._other(rows, covariates)) and any(map(_moves, rows, others)):
-                near = Additions(searched, x, y, safe - columns)
-                if not near.has_room(columns):
-                    near = Additions(searched, x, y, self._parents([x, y]) & (safe - columns))
-                names = near.deciding(columns, adding=supposing is If.BEFORE)
-                rows = [_covering(*pair, supposing, names) for pair in zip(rows, others, strict=True)]
-        only_x = (self._parents([x]) & safe) - optimal
-        return self._regaining(rows, safe, known_timing(self.table, self.timings, x, y)[2] & only_x)
+        free = known_timing(self.table, self.timings, x, y)[2]
+        rows = self._if_moved(rows, safe, If.BEFORE, placed.mediating)
+        rows = self._if_moved(rows, safe, If.BEFORE, placed.trailing and placed.trailing | placed.mediating)
+        rows = self._if_moved(rows, safe, If.AFTER, placed.tied)
+        rows = self._regaining(rows, safe, free & (self._parents([x]) & safe) - optimal)
+        if free & safe and self._distrusted(rows[0], free):
+            rows = self._if_moved(rows, safe, If.AFTER, free & safe)
+        return rows
+
+    def _if_moved(
+        self, rows: list[EffectRow], safe: frozenset[str], side: If, columns: frozenset[str]
+    ) -> list[EffectRow]:
+        """Cover the answer with these columns on that side of the treatment, if it is another."""
+        x, y, covariates = rows[0].treatment, rows[0].outcome, safe - columns
+        others = self._other(rows, safe | columns if side is If.BEFORE else covariates) if columns else []
+        if not any(map(_moves, rows, others)):
+            return rows
+        searched = intact(self.searched, self.graph, [x], y)
+        near = Additions(searched, x, y, covariates)
+        if not near.has_room(columns):
+            near = Additions(searched, x, y, self._parents([x, y]) & covariates)
+        names = near.deciding(columns, adding=side is If.BEFORE)
+        lesser = tuple(sorted(columns.difference(names)))
+        return [_covering(*pair, side, names, lesser) for pair in zip(rows, others, strict=True)]
+
+    def _distrusted(self, row: EffectRow, free: frozenset[str]) -> bool:
+        """Is the graph's word too little to put the `free` columns before the treatment?
+
+        Poor overlap is the mark of adjusting for an effect of the treatment. A failed check is so common
+        that it counts only where few columns are left to ask about.
+        """
+        if (overlap := overlap_behind(row, self.table)) and overlap.poor:
+            return True
+        return len(free) <= FEW_TIMED and not self.passes()
 
     def with_offer(self, rows: list[EffectRow]) -> list[EffectRow]:
         """Offer the narrower interval that confirming some columns to reach y only through x would give.
@@ -327,8 +346,10 @@ def _moves(row: EffectRow, other: EffectRow) -> bool:
     return not min(told) - margin <= (other.estimate or 0) <= max(told) + margin
 
 
-def _covering(row: EffectRow, other: EffectRow, supposing: If, columns: tuple[str, ...]) -> EffectRow:
-    reading = as_reading(other, supposing, columns)
+def _covering(
+    row: EffectRow, other: EffectRow, supposing: If, columns: tuple[str, ...], lesser: tuple[str, ...] = ()
+) -> EffectRow:
+    reading = replace(as_reading(other, supposing, columns), lesser=lesser)
     doubt = f"If {reading.timing(row.treatment)}, it is {number(reading.estimate)}."
     return replace(row.covering(reading), doubt=f"{row.doubt or ''} {doubt}".strip())
 

@@ -17,7 +17,7 @@ from snapviz.effects.estimate.estimator import DOUBLY_ROBUST, INSTRUMENT, Estima
 from snapviz.effects.identify.estimands import Adjustment, Instrumented
 from snapviz.effects.instruments import instrument_rows
 from snapviz.effects.methods import single_rows
-from snapviz.effects.rows import HELD, EffectRow, If, Reading
+from snapviz.effects.rows import EffectRow, If, Reading
 from snapviz.errors import SnapvizError
 from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.fit import Learner
@@ -25,8 +25,8 @@ from snapviz.words import counted, listed
 
 CAPPED = 0.01  # the share of outcomes at each end
 SUPPOSING = {
-    If.BEFORE: "If {columns} came before {x}, " + HELD,
-    If.AFTER: "If {columns} came after {x}, " + HELD,
+    If.BEFORE: "If {timing}",
+    If.AFTER: "If {timing}",
     If.FIRST: "If {x} came first",
     If.EDGE: "If the graph has missed a direct edge",
     If.RIVAL: "By a graph that fits nearly as well",
@@ -130,5 +130,6 @@ def _changed(own: _Recipe, row: EffectRow, kept: tuple[str, ...]) -> Iterator[tu
 
 
 def _supposing(reading: Reading, row: EffectRow) -> Specification:
-    label = SUPPOSING[reading.supposing].format(columns=listed(reading.columns, most=3), x=row.treatment)
+    x, columns = row.treatment, listed(reading.columns, most=3)
+    label = SUPPOSING[reading.supposing].format(x=x, columns=columns, timing=reading.timing(x))
     return Specification(label, reading.estimate, reading.ci_low, reading.ci_high, reading.among)

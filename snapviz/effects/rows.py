@@ -18,7 +18,6 @@ COLUMNS = (
     *("adjustment_set", "method", "unadjusted", "doubt", "orientations"),
     *("among", "model", "terms", "rows", "hidden"),
 )
-HELD = "with the other columns placed as now"
 
 
 @dataclass(frozen=True)
@@ -62,10 +61,12 @@ class Reading:
     ci_low: float
     ci_high: float
     among: Population = "all"  # another set of columns may leave other rows without a match
+    lesser: tuple[str, ...] = ()  # moved together with its columns, but matter too little to ask about
 
     def timing(self, treatment: str) -> str:
         """What a reading of timing supposes. To state it repeats the search, which can move other columns."""
-        return f"{listed(self.columns, most=3)} came {self.supposing} {treatment}, {HELD}"
+        names = listed(self.columns + self.lesser, most=4)
+        return f"{names} came {self.supposing} {treatment}, with the other columns placed as now"
 
 
 class Ground(StrEnum):

@@ -16,6 +16,7 @@ from snapviz import Knowledge, SnapvizError
 from snapviz.data.simulate import random_model, related_targets
 from snapviz.effects.rows import If
 from snapviz.player.payload import payload_of
+from snapviz.words import listed
 
 
 def normal(seed, count, rows=1500):
@@ -104,9 +105,24 @@ def test_a_reading_of_timing_is_the_answer_once_all_that_it_holds_fixed_is_state
     readings = [other for other in run.rows[0].readings if other.supposing in (If.BEFORE, If.AFTER)]
     assert run.headline.count("with the other columns placed as now") == len(readings) > 0
     for other in readings:
-        before = set(run.rows[0].adjustment_set) ^ set(other.columns)
+        before = set(run.rows[0].adjustment_set) ^ {*other.columns, *other.lesser}
         stated = snapviz.ask(frame, x, y, sorted(before), sorted(set(frame) - before - {x, y})).rows[0]
-        assert stated.estimate == pytest.approx(other.estimate, abs=stated.se)
+        assert stated.estimate == pytest.approx(other.estimate)
+        assert f"If {listed(other.columns + other.lesser, most=4)} came" in run.headline
+
+
+def test_a_column_that_only_the_graph_puts_first_is_asked_about_if_it_spoils_the_overlap():
+    """Only those who were offered can join, and it is joining that acts. The graph has it cause the offer."""
+    rng = np.random.default_rng(0)
+    c, noise, *others = rng.normal(size=(7, 4000))
+    x = rng.random(4000) < expit(c / 2)
+    joined = x & (rng.random(4000) < 0.7)
+    frame = pd.DataFrame({"c": c, "x": x, "joined": joined, "y": joined + c + noise})
+    frame = frame.assign(**{f"z{i}": column for i, column in enumerate(others)})
+    row = snapviz.ask(
+        frame, "x", "y", ["c"], knowledge={"forbidden": [(end, "joined") for end in "xy"]}
+    ).rows[0]
+    assert "joined" in row.adjustment_set and row.reading(If.AFTER).columns == ("joined",) and holds(row, 0.7)
 
 
 @pytest.mark.parametrize("seed", [26, 81, 117])
@@ -305,6 +321,13 @@ def test_a_failed_check_says_how_much_of_the_graph_the_answer_rests_on(mediated)
     assert "but this answer does not rest on the graph." in asked(["late", "m", "other"]).headline
     headline = snapviz.run(mediated, ["x", "y"], knowledge={"forbidden": [("c", "y"), ("y", "c")]}).headline
     assert "the data contradict the graph." in headline
+
+
+def test_the_few_columns_that_a_failed_graph_puts_first_are_asked_about(mediated):
+    asked = partial(snapviz.ask, mediated, "x", "y", ["other", "w"], ["late", "m"])
+    run = asked(knowledge={"forbidden": [(name, "m") for name in ("c", "late", "w", "x", "y")]})
+    assert not run.checked().passed and run.rows[0].reading(If.AFTER).columns == ("c",)
+    assert asked().checked().passed and not asked().rows[0].reading(If.AFTER)
 
 
 def test_an_answer_rests_on_the_graph_if_only_that_puts_the_treatment_first():

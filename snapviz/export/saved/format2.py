@@ -18,9 +18,8 @@ AUDIT = format1.AUDIT | {"notices": [NOTICE], "curved": format1.NAMES, "believed
 KNOWLEDGE = format1.KNOWLEDGE | {"beliefs": [(str, str, float, bool)]}
 AUDIT |= {"experiments": [format1.NAMES]}
 POPULATION = {"all", "treated", "untreated", "overlap"}
-READING = {"supposing": str, "columns": format1.NAMES, "among": POPULATION} | dict.fromkeys(
-    ["estimate", "ci_low", "ci_high"], float
-)
+READING = {"supposing": str, "columns": format1.NAMES, "lesser": format1.NAMES, "among": POPULATION}
+READING |= dict.fromkeys(["estimate", "ci_low", "ci_high"], float)
 EVIDENCE = {"ground": str, "witnesses": format1.NAMES, "shared": [format1.NAMES], "through": Maybe(str)}
 INSTRUMENT = {
     "names": format1.NAMES,
