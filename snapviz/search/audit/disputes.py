@@ -7,13 +7,15 @@ import numpy as np
 from snapviz.data.notices import Notice, Topic
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
+from snapviz.search.audit.residuals import Residuals
 from snapviz.search.audit.scorer import Scorer
 from snapviz.search.audit.scores import addition_gains, family_worth
 from snapviz.trace.record import Support
 from snapviz.words import listed
 
 STRONG = 14.0  # a difference in score of odds of 1,000 to 1
-NO_SIGN = 3.84  # a smaller χ² has p > 0.05
+LEVEL = 0.05
+NO_SIGN = 3.84  # a smaller χ² has p > LEVEL
 MOST_TURNED = 30  # edges, the strongest first
 MOST_NAMED = 5
 
@@ -27,7 +29,7 @@ def disputes(scorer: Scorer, dag: Graph, support: Sequence[Support], knowledge: 
     idle = [
         f"'{edge.parent}' → '{edge.child}'"
         for edge in support
-        if knowledge.requires(edge.parent, edge.child) and edge.gain + scorer.edge_penalty < NO_SIGN
+        if knowledge.requires(edge.parent, edge.child) and not _shows(scorer, dag, edge)
     ]
     notices = []
     if wanted:
@@ -42,6 +44,15 @@ def disputes(scorer: Scorer, dag: Graph, support: Sequence[Support], knowledge: 
             "requires. The result obeys the knowledge."
         )
     return [Notice(Topic.DISPUTE, (), text) for text in notices]
+
+
+def _shows(scorer: Scorer, dag: Graph, edge: Support) -> bool:
+    """Say whether the data show an edge. One of many parameters can be clear, and yet far from paying."""
+    if edge.gain + scorer.edge_penalty >= NO_SIGN:
+        return True
+    own = Residuals(scorer.table, dag, scorer.bends).without([edge.child])
+    others = dag.parents(edge.child) - {edge.parent}
+    return own.relation(own.block(edge.parent), own.block(edge.child), others).p < LEVEL
 
 
 class _Changes:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chi2_contingency
 
 import snapviz
 from snapviz import Graph, Knowledge
@@ -97,6 +98,17 @@ def test_knowledge_identifies_an_effect_through_meeks_rules(chain):
 def test_disputed_knowledge_gets_a_notice(chain, knowledge, words):
     notices = pd.Series(snapviz.run(chain, ["a", "c"], knowledge=knowledge).notices)
     assert notices.str.contains(words).sum() == 1
+
+
+@pytest.mark.parametrize("copied", [0, 0.1])
+def test_a_required_edge_of_many_parameters_shows_if_a_chi_square_test_says_so(copied):
+    rng = np.random.default_rng(0)
+    a, b = rng.choice(list("pqrstuvw"), (2, 1000))
+    frame = pd.DataFrame({"a": a, "b": np.where(rng.random(1000) < copied, a, b)})
+    p = chi2_contingency(pd.crosstab(frame.a, frame.b)).pvalue
+    assert p < 1e-9 if copied else p > 0.1
+    notices = snapviz.run(frame, ["a", "b"], knowledge=Knowledge(required=[("a", "b")])).notices
+    assert any("no clear sign" in notice for notice in notices) == (not copied)
 
 
 def test_a_tier_against_a_clear_collider_gets_a_notice():
