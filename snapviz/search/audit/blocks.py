@@ -29,7 +29,10 @@ class Blocks(NamedTuple):
 
 @tight
 def list_features(blocks: Blocks, columns: np.ndarray, start: int) -> int:
-    """Put the columns' features in `blocks.features` from `start` on, and return their number."""
+    """Put the columns' features in `blocks.features` from `start` on, and return their number.
+
+    Any beyond `MOST_FEATURES` are left out, so the score of so wide a set depends on the columns' order.
+    """
     count = 0
     for column in columns:
         for feature in range(blocks.first[column], blocks.first[column] + blocks.width[column]):

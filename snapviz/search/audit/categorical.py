@@ -21,7 +21,7 @@ class CategoricalScore(NamedTuple):
     edge_penalty: float
     parameter_penalty: float  # for each parameter of an edge beyond its first
     cells: np.ndarray  # scratch: for each cell, one bit a row
-    counts: np.ndarray  # scratch: rows in each cell, then in each level of a candidate
+    counts: np.ndarray  # scratch: rows in each cell, then those of a stratum's cells that are yet to count
 
 
 @tight

@@ -171,7 +171,8 @@ def _settle(model: Model, score: Scoring) -> float:
 def _turn(model: Model, early: int, late: int) -> bool:
     """Move `late`, and what it needs, to just before `early` (a tuck: Lam, Andrews and Ramsey 2022).
 
-    The two start afresh from each other's terms. Return False if the knowledge forbids the move.
+    `early`, and each that loses it as a term, is marked to choose again. Return False if the knowledge
+    forbids the move.
     """
     nodes, moving = len(model.order), model.todo
     first, last, movers = model.rank[early], model.rank[late], 0
