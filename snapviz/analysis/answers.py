@@ -225,6 +225,8 @@ class _Audited:
         Poor overlap is the mark of adjusting for an effect of the treatment. A failed check is so common
         that it counts only where few columns are left to ask about.
         """
+        if any(row.treatment in known.exogenous for known in self.timings):
+            return False  # they are unrelated to it, so only chance moves the answer
         if (overlap := overlap_behind(row, self.table)) and overlap.poor:
             return True
         return len(free) <= FEW_TIMED and not self.passes()

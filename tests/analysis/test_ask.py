@@ -330,6 +330,17 @@ def test_the_few_columns_that_a_failed_graph_puts_first_are_asked_about(mediated
     assert asked().checked().passed and not asked().rows[0].reading(If.AFTER)
 
 
+def test_a_trial_is_not_asked_about_a_column_that_moves_its_answer_by_chance():
+    c, a, first, last = normal(1, 4)
+    x = np.arange(1500) % 2
+    c += 0.05 * x  # one standard error
+    data = pd.DataFrame({"c": c, "a": a, "b": a + first, "x": x, "y": x + 5 * c + 2 * a + first + last})
+    wrong = {"forbidden": [("a", "b"), ("b", "a")]}
+    run = snapviz.ask(data, "x", "y", ["a", "b"], randomised=True, knowledge=wrong)
+    row = run.rows[0]
+    assert not run.checked().passed and abs(row.estimate - row.unadjusted) > row.se and not row.readings
+
+
 def test_an_answer_rests_on_the_graph_if_only_that_puts_the_treatment_first():
     *weak, w, first, second = normal(4, 33, 1000)
     total = np.sum(weak, axis=0)
