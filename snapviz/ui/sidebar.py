@@ -1,17 +1,16 @@
 """The choices that every page shares: data, the question, k and the rest."""
 
-import secrets
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from snapviz.api.opening import NODES, RANDOM, ROWS, SEEDS, DemoChoice, Upload
+from snapviz.api.opening import NODES, RANDOM, ROWS, SEEDS, DemoChoice
 from snapviz.data.demos import DEMOS
 from snapviz.independence.interface import TESTS, tests_for
 from snapviz.ui.projects import titles
 from snapviz.ui.targets import show_targets
+from snapviz.ui.uploads import upload_box
 from snapviz.ui.widgets import LARGEST_WIDGET_NUMBER, bound, choose_order, literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import counted
@@ -50,13 +49,11 @@ def _show_data(workspace: Workspace) -> None:
                 _show_simulation(workspace, source)
         else:
             st.caption(_size(workspace))
-    key = st.session_state.setdefault("uploader", f"upload--{secrets.token_hex(4)}")
     kept = "A copy is kept on the computer that runs snapviz until you forget it, under Projects."
-    st.file_uploader(
+    upload_box(
         "Or your own table, or a saved run",
-        key=key,
-        on_change=_take_upload,
-        args=(workspace, key),
+        "upload",
+        workspace.open,
         help="CSV or other delimited text, Excel, Parquet, Stata, SPSS, SAS, R, or a .snapviz file. "
         + (
             kept
@@ -72,15 +69,6 @@ def _size(workspace: Workspace) -> str:
     if source.truth and source.truth.hidden:
         return f"{size}, {len(source.names):,} seen, {len(source.truth.hidden):,} hidden"
     return f"{size}, {counted(len(source.names), 'variable')}"
-
-
-def _take_upload(workspace: Workspace, key: str) -> None:
-    """The box is emptied, or it would go on naming and holding a file that is no longer open."""
-    if file := st.session_state.get(key):
-        workspace.open(Upload(file.name, file.getvalue()))
-        st.session_state.pop("uploader", None)
-        if context := get_script_run_ctx():
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
 
 
 def _show_simulation(workspace: Workspace, choice: DemoChoice) -> None:

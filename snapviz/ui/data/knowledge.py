@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from snapviz.api.opening import Upload
 from snapviz.errors import SnapvizError
 from snapviz.explain.beliefs import judged_beliefs
 from snapviz.graph.beliefs import USUAL, Belief
@@ -14,6 +15,7 @@ from snapviz.graph.formats.replies import TRUST, Reply, belief_prompt, read_beli
 from snapviz.graph.knowledge import Knowledge
 from snapviz.ui.card.beliefs import told
 from snapviz.ui.editor import Editor
+from snapviz.ui.uploads import upload_box
 from snapviz.ui.widgets import bound, choose_page, download, literal, show_error
 from snapviz.words import counted, listed
 
@@ -30,11 +32,10 @@ def show_knowledge(editor: Editor) -> None:
         st.caption("What you know before looking at the data.", width="content")
         st.space("stretch")
         with st.popover("Load", icon=":material/upload:", key="knowledge-load"):
-            st.file_uploader(
+            upload_box(
                 "A Tetrad knowledge file, to replace what is here",
-                key="knowledge-file",
-                on_change=_load,
-                args=(editor,),
+                "knowledge-file",
+                lambda file: _load(editor, file),
                 max_upload_size=10,
             )
         download(
@@ -95,14 +96,13 @@ def _change(editor: Editor, **parts: Any) -> None:
     _attempt(editor, lambda: Knowledge.from_dict(editor.workspace.settings.knowledge.to_dict() | parts))
 
 
-def _load(editor: Editor) -> None:
+def _load(editor: Editor, file: Upload) -> None:
     def read() -> Knowledge:
-        knowledge = Knowledge.from_tetrad(file.getvalue().decode("utf-8-sig", errors="replace"))
+        knowledge = Knowledge.from_tetrad(file.raw.decode("utf-8-sig", errors="replace"))
         knowledge.check(editor.workspace.dataset.source.choices)
         return knowledge
 
-    if file := st.session_state["knowledge-file"]:
-        _attempt(editor, read)
+    _attempt(editor, read)
 
 
 def _show_tiers(editor: Editor, knowledge: Knowledge, names: list[str]) -> None:

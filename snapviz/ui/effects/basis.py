@@ -9,7 +9,7 @@ import streamlit as st
 
 from snapviz.analysis.doubts import check_doubts
 from snapviz.analysis.settings import MOST_TARGETS
-from snapviz.api.opening import DemoChoice
+from snapviz.api.opening import DemoChoice, Upload
 from snapviz.api.own_graph import table_for
 from snapviz.api.run import Run
 from snapviz.data.prepare.made import with_made_columns
@@ -26,6 +26,7 @@ from snapviz.ui.asking import causes, directed
 from snapviz.ui.card import show_said
 from snapviz.ui.card.answer import Answer
 from snapviz.ui.text_box import text_box
+from snapviz.ui.uploads import upload_box
 from snapviz.ui.widgets import literal
 from snapviz.ui.workspace import Workspace
 from snapviz.words import listed
@@ -213,9 +214,8 @@ def show_graph_form(workspace: Workspace, choices: Choices) -> None:
     def start_from(graph: Graph) -> None:
         store(write_graph(graph, "dagitty"))
 
-    def take_upload() -> None:
-        if file := st.session_state["graph-upload"]:
-            store(file.getvalue().decode("utf-8-sig", errors="replace"))
+    def take_upload(file: Upload) -> None:
+        store(file.raw.decode("utf-8-sig", errors="replace"))
 
     run, source = workspace.runs.get(workspace.settings), workspace.origin
     known = "consensus" if isinstance(source, DemoChoice) and not source.demo.simulated else "true"
@@ -225,9 +225,8 @@ def show_graph_form(workspace: Workspace, choices: Choices) -> None:
         with left:
             label = "One edge on each line, or DAGitty or Tetrad text"
             text_box(label, lambda: choices.own_text, store, workspace.copy.address, EXAMPLE)
-        right.file_uploader(
-            "Or a file that holds it", key="graph-upload", on_change=take_upload, max_upload_size=2
-        )
+        with right:
+            upload_box("Or a file that holds it", "graph-upload", take_upload, max_upload_size=2)
         with right.container(horizontal=True, gap="xsmall"):
             for name, graph in starts.items():
                 if graph is not None:
