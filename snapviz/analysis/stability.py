@@ -58,6 +58,10 @@ class Stability:
     def failed(self) -> int:
         return sum(self.failures.values())
 
+    @property
+    def _tried(self) -> int:
+        return len(self.resamples) + self.failed
+
     @cached_property
     def nodes(self) -> pd.DataFrame:
         """How often each variable is kept. One that never is has no row."""
@@ -136,6 +140,15 @@ class Stability:
 
     def reading(self, index: int) -> str:
         """Say in words how well `run.rows[index]` holds up. Only an effect that was found can."""
+        return self._so_far + self._reading(index)
+
+    @property
+    def _so_far(self) -> str:
+        text = f"So far, {self._tried:,} of {counted(self.asked, 'resample')} have been run. "
+        return text * (self._tried < self.asked)
+
+    def _reading(self, index: int) -> str:
+        """There is no verdict until every resample has been run."""
         row, spread = self.run.rows[index], self.effects.iloc[index]
         effect, share = f"{row.treatment} on {row.outcome}", spread[row.status]
         halves = (
@@ -153,14 +166,15 @@ class Stability:
                 f"The effect of {effect} is not identified, and resampling cannot settle it: {halves} "
                 "leave it open in the same way."
             )
+        unfinished = f"There is no verdict yet for {effect}: {halves} identify it" * bool(self._so_far)
         if not share:
-            return f"The answer for {effect} is fragile: {halves} identify it."
+            return f"{unfinished or f'The answer for {effect} is fragile: {halves} identify it'}."
         sign, word = self.same_sign(index), "positive" if (row.estimate or 0) > 0 else "negative"
         worst = min(share, sign)
         verdict = "holds up" if worst >= FIRM else "is less sure" if worst >= SHAKY else "is fragile"
         if (row.ci_low or 0) <= 0 <= (row.ci_high or 0):
             verdict = "has no clear sign"
-        text = f"The answer for {effect} {verdict}: {halves} identify it"
+        text = unfinished or f"The answer for {effect} {verdict}: {halves} identify it"
         text += f", and in {percent(sign)} of those it is {word}." if sign >= 0 else "."
         if spread.low < spread.high:
             text += f" 95% of the estimates lie between {number(spread.low)} and {number(spread.high)}."
@@ -173,7 +187,8 @@ class Stability:
             return "No resample has succeeded, so nothing can be said of stability."
         if main is None:
             firm = int(((self.nodes.kept >= FIRM) & self.nodes.in_run).sum())
-            return f"{firm:,} of {len(self.run.kept):,} variables are kept in at least {FIRM:.0%} of halves."
+            text = f"{firm:,} of {len(self.run.kept):,} variables are kept in at least {FIRM:.0%} of halves."
+            return self._so_far + text
         return self.reading(self.run.rows.index(main))
 
     @property
@@ -182,8 +197,8 @@ class Stability:
             Notice(Topic.FAILURE, (), f"{counted(count, 'resample')} failed: {why}")
             for why, count in self.failures.items()
         ]
-        if (tried := len(self.resamples) + self.failed) < self.asked:
-            text = f"Only {tried:,} of {counted(self.asked, 'resample')} have been run."
+        if self._tried < self.asked:
+            text = f"Only {self._tried:,} of {counted(self.asked, 'resample')} have been run."
             notices.append(Notice(Topic.UNFINISHED, (), text))
         return notices
 

@@ -64,7 +64,8 @@ class Experiment:
             if close := self._within_noise(best[0], whole.index.drop(best)):
                 claims[-1] += f", but not clearly nearer than those of {listed(map(labelled, close), most=4)}"
         too_few = f"too few methods {'finished' if len(last) > 1 else 'were given'} to be ranked"
-        text = f"At {where}, {'; '.join(claims) or too_few}."
+        start = "So far, at" if len(self.trials) < self.asked else "At"
+        text = f"{start} {where}, {'; '.join(claims) or too_few}."
         for why, out in ("cut off by the test budget", last.stopped), ("failed", last.failed):
             text += f" Not ranked ({why}): {listed(last.index[out > 0])}." * bool(out.any())
         return text

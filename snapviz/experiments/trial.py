@@ -32,7 +32,7 @@ from snapviz.parallel import Attempt, Runner
 from snapviz.progress import Progress
 from snapviz.search.baselines.claims import Adjust
 from snapviz.stats.fit import Learner
-from snapviz.words import listed
+from snapviz.words import counted, listed
 
 _rehearsed: set[tuple[str, str, frozenset[bool]]] = set()
 
@@ -152,7 +152,8 @@ class SideBySide:
     def agreement(self, index: int) -> str:
         """Which methods agree on this one of `run.rows`. One that was cut short has no say."""
         rows = {name: trial.rows[index] for name, trial in self.trials.items() if not trial.stopped}
-        return agreement(rows, self.run.table)
+        so_far = f"So far, {counted(len(self.waiting), 'method has', 'methods have')} yet to run. "
+        return so_far * bool(self.waiting) + agreement(rows, self.run.table)
 
     def kept(self, method: str) -> tuple[str, ...] | None:
         """The targets and their possible ancestors, which a local method does not know."""

@@ -143,6 +143,7 @@ def in_background(
     with place:
         show_status(job, work if resumes else None)
         if show_partial and job.partial:
+            show_provisional()
             show_partial(job.partial.copy())
     return None
 
@@ -188,6 +189,11 @@ def show_status(job: Job[T], rest: Callable[[Job[T]], T] | None = None) -> None:
 
     with _row_with_cancel(job):
         st.fragment(watch, run_every=REFRESH_SECONDS)()
+
+
+def show_provisional() -> None:
+    """Go above every partial result, also after a cancel."""
+    st.markdown(":orange-badge[Provisional] What follows is from only part of the work, and may change.")
 
 
 def _row_with_cancel(job: Job[Any]) -> DeltaGenerator:

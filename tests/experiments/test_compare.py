@@ -129,6 +129,7 @@ def cancelled_after(count, **arguments):
 def test_a_cancelled_experiment_says_what_it_averages_and_resumes_where_it_stopped():
     part = cancelled_after(3, **SMALL)
     assert part.averaged == "1 to 2 problems" and part.notices == ["Only 6 of 12 trials have been run."]
+    assert part.headline.startswith("So far, at ")
     stages = []
     resumed = snapviz.compare(**SMALL, resume=part, progress=lambda stage, _: stages.append(stage))
     assert stages[-1] == "Simulating: 3 of 3" and resumed.averaged == "3 problems"
@@ -188,3 +189,9 @@ def test_methods_agree_when_each_lies_in_the_others_interval():
         "b and c agree on 2.0 to 2.1; a finds no causal path; d finds 2.2."
     )
     assert agreement({"a": row(2.0), "b": row(2.01)}, table).startswith("Both methods agree")
+
+
+def test_agreement_among_some_of_the_methods_says_that_more_are_to_come():
+    run = snapviz.run(DEMOS["story"].frame, DEMOS["story"].targets)
+    whole = snapviz.compare(run, ["snap", "pc"])
+    assert replace(whole, waiting=("ges",)).headline == f"So far, 1 method has yet to run. {whole.headline}"

@@ -75,7 +75,9 @@ def test_a_cancelled_job_keeps_its_partial_results_and_can_start_again():
     app = AppTest.from_function(script, default_timeout=PATIENCE)
     app.session_state.work = work
     assert [text.value for text in app.run().text] == ["['one']", "None"]
+    assert "Provisional" in app.markdown[-1].value
     assert [text.value for text in app.button("again-count").click().run().text] == ["all"]
+    assert not app.markdown
 
 
 def test_a_cancel_that_comes_after_the_end_keeps_the_result():
@@ -156,3 +158,20 @@ def test_the_page_hears_when_a_job_takes_the_place_of_another():
     for key in 1, 1, 2, 2:
         jobs.get("run", key, lambda job: None)
     assert heard == [2]
+
+
+def test_a_cancelled_comparison_is_marked_as_provisional():
+    def script():
+        import streamlit as st
+
+        from snapviz.errors import Cancelled
+        from snapviz.ui.compare.resuming import show_resumably
+
+        def compute(partial, **_):
+            partial("some")
+            raise Cancelled
+
+        show_resumably("compare", 1, compute, lambda result, draft: st.text(result))
+
+    app = AppTest.from_function(script, default_timeout=PATIENCE).run()
+    assert app.text[0].value == "some" and "Provisional" in app.markdown[-1].value

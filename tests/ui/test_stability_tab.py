@@ -1,6 +1,9 @@
 """Stability on the Effects page."""
 
+from dataclasses import replace
+
 from snapviz.api.opening import DemoChoice
+from snapviz.errors import Cancelled
 from snapviz.ui.effects import checks
 
 
@@ -25,3 +28,18 @@ def test_the_share_of_signs_is_told_apart_from_the_share_identified(app, monkeyp
     page = app.switch_page("pages/Effects.py")
     page.session_state["effects-view"] = "Stability"
     assert any("identify it, 100% give it the same sign" in text.value for text in page.run().caption)
+
+
+def test_part_of_the_resamples_gives_no_verdict(app, monkeypatch):
+    def cancelled(run, partial, stability=checks.stability, **_):
+        partial(replace(stability(run, 2), asked=200))
+        raise Cancelled
+
+    monkeypatch.setattr(checks, "stability", cancelled)
+    page = app.switch_page("pages/Effects.py")
+    page.session_state["effects-view"] = "Stability"
+    lines = [text.value.replace("\\", "") for text in page.run().markdown]
+    assert any(
+        line.startswith("So far, 2 of 200 resamples have been run. There is no verdict") for line in lines
+    )
+    assert "Provisional" in " ".join(lines) and "holds up" not in " ".join(lines)

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from snapviz.parallel import SHARED
-from snapviz.ui.jobs import Job, jobs, show_status
+from snapviz.ui.jobs import Job, jobs, show_provisional, show_status
 
 LAST_WORD_SECONDS = 2.0  # a cancelled comparison hands over what it has as soon as its workers notice
 
@@ -28,5 +28,7 @@ def show_resumably(
         job.finished.wait(LAST_WORD_SECONDS)
     with status:
         show_status(job, work)
+        if job.partial:
+            show_provisional()
     if job.partial:
         draw(job.partial[-1], not cancelled)

@@ -68,9 +68,8 @@ def _chosen_effect(run: Run, page: Choices) -> int | None:
 
 def _draw(index: int | None, result: Stability, draft: bool) -> None:
     show_warnings(notice for notice in result.notices if notice.kind is Topic.FAILURE or not draft)
-    st.markdown(
-        f"**{literal(result.headline if index is None or not result.resamples else result.reading(index))}**"
-    )
+    reading = literal(result.headline if index is None or not result.resamples else result.reading(index))
+    st.markdown(reading if draft else f"**{reading}**")
     if not result.resamples:
         return
     left, right = st.columns([3, 2], gap="medium")
