@@ -121,8 +121,13 @@ def compare_methods(table: Table | None, query: Query, learner: Learner = Learne
 
 
 def variance_ratio(row: EffectRow, baseline: EffectRow) -> float | None:
-    """Return how many times as many rows this estimate needs to be as precise as the baseline."""
-    return None if row.se is None or not baseline.se else (row.se / baseline.se) ** 2
+    """Return how many times as many rows this estimate needs to be as precise as the baseline.
+
+    Averages over different rows are different effects, and have no ratio.
+    """
+    if row.se is None or not baseline.se or row.among != baseline.among:
+        return None
+    return (row.se / baseline.se) ** 2
 
 
 def blank_rows(table: Table | None, xs: tuple[str, ...], y: str, status: str, method: str) -> list[EffectRow]:

@@ -263,3 +263,21 @@ def test_a_graph_in_which_everything_has_a_role_is_cut_down_to_the_question(page
     run = opened(page, upload, targets=("x", "y"), question=Question(before=tuple(names)))
     assert len(run.kept) == 42
     assert set(drawn[-1].nodes) == {"x", "y"} | run.graph.neighbours("x") | run.graph.neighbours("y")
+
+
+@pytest.mark.parametrize(
+    ("options", "among", "why"),
+    [
+        ({"cluster": "school"}, "all", "ignore the groups of school, which the answer allows for"),
+        ({"weights": "share"}, "all", "ignore the sampling weights"),
+        ({}, "treated", "and the rest over everyone. Those are different effects"),
+    ],
+)
+def test_variances_that_cannot_be_compared_have_no_ratio(page, options, among, why):
+    frame = selected().drop(columns="grade")
+    extra = pd.DataFrame({"school": frame.index % 50, "share": 1 + frame.index % 7 / 9})
+    raw = frame.join(extra[list(options.values())]).to_csv(index=False).encode()
+    question = Question(before=("c", "d"), among=among)
+    opened(page, Upload("t.csv", raw), ReadOptions(**options), targets=("x", "y"), question=question)
+    assert "Method" in page.table[0].value and "Variance ratio" not in page.table[0].value
+    assert why in said(page.caption) and "ratio of 2" not in said(page.caption)

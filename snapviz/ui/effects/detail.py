@@ -8,6 +8,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from snapviz.data.design import Design
+from snapviz.data.table import Table
 from snapviz.effects.estimate.estimator import DOUBLY_ROBUST
 from snapviz.effects.identify import sequential
 from snapviz.effects.identify.estimands import SAFE_SET
@@ -127,8 +129,9 @@ def _show_methods(effect: Effect, query: Query) -> None:
     if not rows:
         return
     frame = estimates_table("Method", labels, rows)
-    ratios = (variance_ratio(row, rows[0]) for row in rows)
-    frame["Variance ratio"] = ["" if ratio is None else f"{ratio:.2f}" for ratio in ratios]
+    if not (no_ratios := _why_no_ratios(basis.table, rows)):
+        ratios = (variance_ratio(row, rows[0]) for row in rows)
+        frame["Variance ratio"] = ["" if ratio is None else f"{ratio:.2f}" for ratio in ratios]
     st.markdown("##### Ways to estimate it")
     if basis.table is None:
         show_table(frame)
@@ -137,12 +140,32 @@ def _show_methods(effect: Effect, query: Query) -> None:
     with left:
         show_table(frame)
         crossed = any(basis.table.is_categorical(name) for row in rows for name in row.adjustment_set or ())
-        st.caption(" ".join(_notes_on_methods(answer, query, labels[0] == THE_ANSWER, crossed)))
+        notes = _notes_on_methods(answer, query, labels[0] == THE_ANSWER, crossed, no_ratios)
+        st.caption(" ".join(notes))
     with right:
         show_forest(labels, rows, effect.axis_text, "methods")
 
 
-def _notes_on_methods(answer: EffectRow, query: Query, listed_first: bool, crossed: bool) -> Iterator[str]:
+def _why_no_ratios(table: Table | None, rows: Sequence[EffectRow]) -> str:
+    """Say why these variances cannot be compared, in Markdown. Empty if they can."""
+    design = table.design if table else Design()
+    ignored = [f"the groups of {literal(group.name)}" for group in design.groups]
+    ignored += ["the sampling weights"] * (design.weights is not None)
+    ignored += ["the order in time"] * bool(design.time and design.time.dependent)
+    if ignored:
+        allowed = ", which the answer allows for" * (rows[0].model == DOUBLY_ROBUST)
+        return (
+            f"There are no variance ratios, because the classical methods ignore {listed(ignored)}{allowed}. "
+            "Their intervals may be too narrow."
+        )
+    if len({row.among for row in rows}) > 1:
+        return "Those are different effects, so there are no variance ratios."
+    return ""
+
+
+def _notes_on_methods(
+    answer: EffectRow, query: Query, listed_first: bool, crossed: bool, no_ratios: str
+) -> Iterator[str]:
     if listed_first:
         yield (
             f"The answer is doubly robust, on the {METHOD_NAMES[answer.method].lower()}. The rest are "
@@ -157,9 +180,11 @@ def _notes_on_methods(answer: EffectRow, query: Query, listed_first: bool, cross
         yield f"The answer averages over {WHOSE[answer.among]}, and the rest over everyone."
     elif crossed:
         yield "Every line averages over everyone."
-    if query.valid_set_exists or listed_first:
+    if no_ratios:
+        yield no_ratios
+    elif query.valid_set_exists or listed_first:
         yield "A variance ratio of 2 needs twice the rows to be as precise as the first line."
-    else:
+    if not (query.valid_set_exists or listed_first):
         yield "No set is valid for these treatments together, so the effect is added up path by path."
     if answer.is_stretched:
         yield "None of these intervals allows for other graphs or timings, as the one under All pairs does."
