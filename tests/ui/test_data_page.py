@@ -149,7 +149,12 @@ def test_type_inclusion_and_logarithm_of_a_column(data):
 def test_logarithms_are_suggested_for_skewed_columns(data):
     skewed = CLEAN.assign(cost=np.random.default_rng(0).lognormal(size=len(CLEAN)))
     data.upload("skewed.csv", skewed.to_csv(index=False).encode())
+    for outcome, units in ("cost", "on 'cost' would be in logarithms"), ("response", "would keep its units"):
+        data.workspace.choose("dose", outcome)
+        data.redraw()
+        assert units in data.says("markdown")
     data.click("Take logarithms")
+    assert "An effect keeps its units unless it is of or on it." in data.says("markdown")
     assert data.table.logged == ("cost",) and "long right tail" not in data.says("markdown")
 
 

@@ -259,8 +259,10 @@ def _take_logs(columns: Columns) -> None:
     for zeros, names in logged.items():
         if names:
             what = "log(1 + value), because of zeros," if zeros else "natural logarithms"
+            these = "it" if len(names) == 1 else "one of them"
             columns.tell(
                 Topic.LOGARITHM_PLUS_ONE if zeros else Topic.LOGARITHM,
                 names,
-                f"Took {what} of {listed(names, quote=True, most=20)}; effects are in those units.",
+                f"Took {what} of {listed(names, quote=True, most=20)}. "
+                f"An effect keeps its units unless it is of or on {these}.",
             )

@@ -53,10 +53,15 @@ def show_unread_columns(editor: Editor) -> None:
 def show_suggested_logs(editor: Editor, table: Table) -> None:
     if editor.frame is None or not (skewed := suggested_logs(table)):
         return
+    units = "The effect would keep its units."
+    if ends := [name for name in editor.workspace.settings.targets if name in skewed]:
+        units = f"Effects of or on {literal(listed(ends, quote=True, most=4))} would be in logarithms."
+    elif len(editor.workspace.settings.targets) < 2:
+        units = "Only an effect of or on such a column would change its units."
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(
             f":material/lightbulb: A long right tail (skew) in {literal(listed(skewed, quote=True, most=4))} "
-            "may mislead the tests. Logarithms would even it out, and effects would be in their units.",
+            f"may mislead the tests. Logarithms would even it out. {units}",
             width="stretch",
         )
         st.button("Take logarithms", on_click=lambda: editor.change(log=[*editor.options.log, *skewed]))
