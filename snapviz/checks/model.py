@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from snapviz.data.dependence import as_given
+from snapviz.data.report import suggested_logs
 from snapviz.data.table import Table
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
@@ -48,6 +50,7 @@ class ModelCheck:
     pairs_tried: int  # for curves; none with the kernel test, which allows for them
     curves: tuple[Curve, ...]
     flaw: str | None  # why no DAG agrees with the graph
+    skewed: tuple[str, ...] = ()  # the columns in curves whose logarithms are on offer
 
     @property
     def passed(self) -> bool:
@@ -92,8 +95,13 @@ class ModelCheck:
                 "An edge is missing or points the wrong way, a common cause was not measured, or the "
                 "background knowledge is wrong. Effects that pass these variables may be biased."
             )
-        if self.curves:
-            advice.append("Take logarithms of skewed columns, or choose the kernel test, which fits curves.")
+        if self.skewed:
+            advice.append(
+                f"Take logarithms of {listed(self.skewed, quote=True, most=4)} on the app's Data page or "
+                "with the log option, or choose the kernel test, which fits curves."
+            )
+        elif self.curves:
+            advice.append("Choose the kernel test, which fits curves.")
         if 0 < self.tested < self.implied:
             advice.append(
                 f"{counted(self.implied - self.tested, 'more independence was', 'more independences were')} "
@@ -106,7 +114,8 @@ class ModelCheck:
     def to_dict(self) -> dict[str, Any]:
         contradictions = [asdict(item) | {"given": list(item.given)} for item in self.contradictions]
         lists = {"contradictions": contradictions, "curves": list(map(asdict, self.curves))}
-        return {"passed": self.passed, "headline": self.headline} | asdict(self) | lists
+        facts = {name: value for name, value in asdict(self).items() if name != "skewed"}  # that is advice
+        return {"passed": self.passed, "headline": self.headline} | facts | lists
 
     def __repr__(self) -> str:
         return f"<snapviz model check: {self.headline}>"
@@ -152,12 +161,16 @@ def check_graph(table: Table, graph: Graph, trace: Trace, progress: Progress) ->
     shifts = _shifts(residuals, [node for node in nodes[:MOST_NODES] if implied and node not in earlier])
     tested, contradictions = tested + len(shifts), contradictions + [it for it in shifts if it.p < LEVEL]
     pairs, bends = find_bends(residuals, responses, FAR, MOST_WORK, progress)
+    given = as_given(table)
     curves = [
         Curve(cause, effect, cause in graph.neighbours(effect), relation.share, relation.p)
         for cause, effect, relation in sorted(bends, key=lambda bend: -bend.relation.share)
+        if not given.is_categorical(cause)  # a yes/no column less its group's mean only looks like an amount
     ]
+    bent = {name for curve in curves for name in (curve.cause, curve.effect)}
+    skewed = tuple(name for name in suggested_logs(given) if name in bent) if bent else ()
     count = sum(map(len, implied.values())) + len(shifts)
-    return ModelCheck(count, tested, tuple(contradictions), pairs, tuple(curves), graph.flaw)
+    return ModelCheck(count, tested, tuple(contradictions), pairs, tuple(curves), graph.flaw, skewed)
 
 
 def _shifts(residuals: Residuals, nodes: list[str]) -> list[Contradiction]:

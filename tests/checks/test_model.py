@@ -1,15 +1,18 @@
 """The model check is quiet on right graphs, and names what is wrong with others."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import snapviz
-from snapviz.checks.model import implied_independences
+from snapviz.checks.model import check_graph, implied_independences
 from snapviz.data.demos import DEMOS
+from snapviz.data.dependence import independent_rows
 from snapviz.data.simulate import random_dag, random_model, related_targets
+from snapviz.progress import SILENT
 
 
 def check(columns, **settings):
@@ -116,3 +119,26 @@ def test_an_effect_too_weak_for_an_edge_is_the_answer_and_no_fault():
     run = snapviz.ask(demo.frame, *demo.targets, **demo.question)
     assert not run.graph.edges and run.main_row.ci_low > 0
     assert run.checked().passed and "model check" not in run.headline
+
+
+def test_a_yes_no_column_in_groups_has_no_curve():
+    rng = np.random.default_rng(0)
+    school = np.arange(4000) // 50
+    poor = rng.random(4000) < rng.beta(1, 1, 80)[school]
+    share = pd.Series(poor).groupby(school).transform("mean")
+    area = np.where(rng.random(4000) < 0.05, "rest", np.where(share + poor / 4 > 0.6, "town", "country"))
+    x, noise = rng.normal(size=(2, 4000))
+    columns = {"school": school, "poor": poor, "area": area, "x": x, "y": x + poor + (area == "town") + noise}
+    options = snapviz.ReadOptions(cluster="school")
+    run = snapviz.run(pd.DataFrame(columns), ["x", "y"], options=options, audit=False)
+    within = independent_rows(run.table, ["x", "y"])
+    as_amount, as_category = (check_graph(t, run.graph, run.trace, SILENT) for t in (replace(within), within))
+    assert [curve.cause for curve in as_amount.curves] == ["poor"] and not as_category.curves
+
+
+def test_logarithms_are_advised_only_where_they_are_on_offer():
+    z, e, f = np.random.default_rng(0).normal(size=(3, 1000))
+    columns = {"x": np.exp(z), "y": z + np.abs(z) / 2 + e / 3, "other": np.exp(f)}
+    assert "logarithms of 'x' on the app's Data page" in check(columns, audit=False).advice[0]
+    logged = check(columns, audit=False, options=snapviz.ReadOptions(log=["x"]))
+    assert logged.curves and logged.advice == ["Choose the kernel test, which fits curves."]

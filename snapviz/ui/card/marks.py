@@ -85,7 +85,7 @@ def show_check(check: ModelCheck) -> None:
     st.markdown(f"{_fit(check)[0]} **{literal(check.headline)}**")
     show_bullets(check.findings, MOST_FINDINGS)
     if check.advice:
-        st.caption(" ".join(check.advice))
+        st.caption(literal(" ".join(check.advice)))
 
 
 def _likeness(overlap: Overlap, row: EffectRow, asked: str) -> tuple[str, str]:
