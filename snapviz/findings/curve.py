@@ -176,7 +176,8 @@ def curve(study: Study) -> Finding:
     ]
     facts = {"shape": shape.kind if shape else "straight", "p": p, "band": "simultaneous"}
     facts |= {"treatment": cause.name, "outcome": study.target, "adjustment_set": sorted(found.covariates)}
-    headings = [cause.name, f"{capital(study.target)} (95% band)"]
+    outcome = capital(study.target) if study.is_chance else study.target  # a column's name stays as written
+    headings = [cause.name, f"{outcome} (95% band)"]
     return Finding(frame, pd.DataFrame(shown, columns=headings), summary, tuple(notes), facts)
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 import snapviz
 from snapviz import ReadOptions, SnapvizError
-from snapviz.findings.curve import stretches
+from snapviz.findings.curve import curve, stretches
 from snapviz.stats.inference import Joint
 
 ROWS = 1200
@@ -336,3 +336,8 @@ def test_the_command_line(tmp_path, command):
     assert found["contrast"]["reference"] == -1 and found["what_if"]["set"] == {"x": 1}
     for name in "curve", "contrast", "groups", "modifiers", "what_if":
         assert found[name]["summary"] in text
+
+
+def test_a_heading_keeps_the_name_of_the_outcome_as_written():
+    shown = curve(ask(dosed(np.square)).study()).shown
+    assert list(shown) == ["x", "y (95% band)"]
