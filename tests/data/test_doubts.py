@@ -106,6 +106,8 @@ def test_a_doubt_that_does_not_matter_is_only_mentioned():
     check_doubts(table, TARGETS)
     (doubt,) = open_doubts(table)
     assert table.rows == ROWS and doubt.text in table.notices[0]
+    assert "Data page" in table.notices[0] and table.notices[0].endswith("or --missing mood=9.")
+    assert "9" not in table.notices[0].without_cells
     assert reread(table, doubt.choices[1].change).rows == (frame.mood < 9).sum()
 
 

@@ -147,7 +147,9 @@ def _doubt_notice(doubt: Doubt) -> Notice:
     taken, columns = f"Taken as: {doubt.choices[0].label.lower()}.", [*filter(None, [doubt.column])]
     what = f"Some cells of '{doubt.column}'" if columns else "The rows"
     told = f"{what} can be read in more than one way. {taken}"
-    return Notice(Topic.DOUBT, columns, f"{doubt.text} {taken}", without_cells=told)
+    others = ". ".join(choice.instruction for choice in doubt.choices[1:])
+    reply = f"If that is wrong, say so on the app's Data page, or with an option. {others}."
+    return Notice(Topic.DOUBT, columns, f"{doubt.text} {taken} {reply}", without_cells=told)
 
 
 def _assigned_by(table: Table, redundant: Mapping[str, Notice], targets: frozenset[str]) -> list[str]:
