@@ -110,6 +110,6 @@ def _show_navigation(workspace: Workspace) -> None:
         query = query_of(workspace, title == OWN_ADDRESS)
         st.page_link(f"pages/{title}.py", label=title, icon=f":material/{icon}:", query_params=query)
     with st.container(
-        key="history", horizontal=True, horizontal_alignment="right", vertical_alignment="center"
+        key="history", horizontal=True, wrap=False, horizontal_alignment="right", vertical_alignment="center"
     ):
         show_controls(workspace)

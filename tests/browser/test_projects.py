@@ -278,3 +278,19 @@ def test_a_lost_session_and_a_restart_return_to_the_work(browser, tmp_path):
         with served(command, tmp_path, urlsplit(url).port):
             carries_on(page, 1)
             assert address(page) == mine
+
+
+@pytest.mark.parametrize(("width", "lines"), [(1100, 1), (990, 1), (900, 1), (800, 2)])
+def test_the_top_bar_keeps_to_one_line_or_parts_in_two(page, app_url, width, lines):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(app_url)
+    expect(page.get_by_role("button", name="Projects")).to_be_visible()
+    page.wait_for_function(
+        """lines => {
+          const boxes = [...document.querySelectorAll(".st-key-navigation :is(a, button)")]
+            .map((each) => each.getBoundingClientRect()).filter((box) => box.height);
+          const middles = boxes.map((box) => box.y + box.height / 2).sort((a, b) => a - b);
+          return boxes.length >= 8 && middles.filter((y, i) => !i || y - middles[i - 1] > 8).length == lines;
+        }""",
+        arg=lines,
+    )
