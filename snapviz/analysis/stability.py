@@ -144,7 +144,7 @@ class Stability:
 
     @property
     def _so_far(self) -> str:
-        text = f"So far, {self._tried:,} of {counted(self.asked, 'resample')} have been run. "
+        text = f"So far, this rests on {self._tried:,} of {counted(self.asked, 'resample')}. "
         return text * (self._tried < self.asked)
 
     def _reading(self, index: int) -> str:

@@ -40,6 +40,6 @@ def test_part_of_the_resamples_gives_no_verdict(app, monkeypatch):
     page.session_state["effects-view"] = "Stability"
     lines = [text.value.replace("\\", "") for text in page.run().markdown]
     assert any(
-        line.startswith("So far, 2 of 200 resamples have been run. There is no verdict") for line in lines
+        line.startswith("So far, this rests on 2 of 200 resamples. There is no verdict") for line in lines
     )
     assert "Provisional" in " ".join(lines) and "holds up" not in " ".join(lines)
