@@ -141,7 +141,8 @@ def _checked(
     table: Table, trace: Trace, graph: Graph, settings: Settings, progress: Progress = SILENT
 ) -> ModelCheck:
     if trace not in _checks:
-        _checks[trace] = check_graph(Source(table).searched(settings).table or table, graph, trace, progress)
+        searched = Source(table).searched(settings).table or table
+        _checks[trace] = check_graph(searched, table, graph, trace, progress)
     return _checks[trace]
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from snapviz.data.dependence import as_given
 from snapviz.data.report import suggested_logs
 from snapviz.data.table import Table
 from snapviz.graph.knowledge import Knowledge
@@ -143,8 +142,11 @@ def _curve_text(curve: Curve) -> str:
     return f"{start}{missed}. It explains {curve.share:.0%} of the variance that a straight line leaves."
 
 
-def check_graph(table: Table, graph: Graph, trace: Trace, progress: Progress) -> ModelCheck:
-    """Check the graph on a search's kept variables against the rows, allowing for the curves that it did."""
+def check_graph(table: Table, given: Table, graph: Graph, trace: Trace, progress: Progress) -> ModelCheck:
+    """Check the graph on a search's kept variables against the rows, allowing for the curves that it did.
+
+    `table` is what the search saw: the `given` one, less any groups and past.
+    """
     curved, kernel = set(trace.audit.curved if trace.audit else ()), trace.test == "kernel"
     bending = [name for name in graph.nodes if name in curved or (kernel and not table.is_categorical(name))]
     residuals = Residuals(table, graph, {name: all_bends(table, name) for name in bending})
@@ -161,7 +163,6 @@ def check_graph(table: Table, graph: Graph, trace: Trace, progress: Progress) ->
     shifts = _shifts(residuals, [node for node in nodes[:MOST_NODES] if implied and node not in earlier])
     tested, contradictions = tested + len(shifts), contradictions + [it for it in shifts if it.p < LEVEL]
     pairs, bends = find_bends(residuals, responses, FAR, MOST_WORK, progress)
-    given = as_given(table)
     curves = [
         Curve(cause, effect, cause in graph.neighbours(effect), relation.share, relation.p)
         for cause, effect, relation in sorted(bends, key=lambda bend: -bend.relation.share)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary, ref
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,7 +19,6 @@ SETTLED, MOST_SWEEPS = 1e-7, 200
 ROWS_A_LAG = 10  # with fewer, a column is regressed on its own past alone
 
 _independent: WeakKeyDictionary[Table, dict[tuple[str, ...], Table | None]] = WeakKeyDictionary()
-_sources: WeakKeyDictionary[Table, ref[Table]] = WeakKeyDictionary()
 
 
 def varies_within(group: Grouping, columns: np.ndarray) -> np.ndarray:
@@ -80,16 +79,8 @@ def independent_rows(table: Table, targets: Iterable[str]) -> Table:
         return table
     known, key = _independent.setdefault(table, {}), tuple(group.name for group in groups)
     if key not in known:
-        if made := _independent_rows(table, groups):
-            _sources[made] = ref(table)
-        known[key] = made
+        known[key] = _independent_rows(table, groups)
     return known[key] or table
-
-
-def as_given(table: Table) -> Table:
-    """Return the table that `independent_rows` made this one from, or else this one."""
-    source = _sources.get(table)
-    return (source() if source else None) or table
 
 
 def _independent_rows(table: Table, groups: list[Grouping]) -> Table | None:

@@ -1,7 +1,6 @@
 """The model check is quiet on right graphs, and names what is wrong with others."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -132,7 +131,7 @@ def test_a_yes_no_column_in_groups_has_no_curve():
     options = snapviz.ReadOptions(cluster="school")
     run = snapviz.run(pd.DataFrame(columns), ["x", "y"], options=options, audit=False)
     within = independent_rows(run.table, ["x", "y"])
-    as_amount, as_category = (check_graph(t, run.graph, run.trace, SILENT) for t in (replace(within), within))
+    as_amount, as_category = check_graph(within, within, run.graph, run.trace, SILENT), run.checked()
     assert [curve.cause for curve in as_amount.curves] == ["poor"] and not as_category.curves
 
 
