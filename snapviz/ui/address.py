@@ -7,7 +7,8 @@ import streamlit as st
 from snapviz.errors import SnapvizError
 from snapviz.projects.folder import Folder, is_address, new_address
 from snapviz.projects.shelf import Shelf
-from snapviz.ui.links import Query, current_query, encoded, request_from, set_query, went_back
+from snapviz.ui.back import arrived, went_back
+from snapviz.ui.links import Query, current_query, encoded, request_from, set_query
 from snapviz.ui.workspace import Workspace
 
 PROJECT, COOKIE = "project", "snapviz-browser"
@@ -33,6 +34,8 @@ def addressed_workspace(own_address: bool = False) -> Workspace:
         st.session_state.workspace = workspace
     elif went_back() and (PROJECT in query or not own_address):
         _follow(workspace, query)
+    if not own_address or workspace.request:  # to ask for the data again would undo a Cancel
+        arrived()
     return workspace
 
 

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from snapviz.analysis.settings import Question, Settings, checked_population, checked_settings
 from snapviz.api.opening import DemoChoice
@@ -30,12 +29,6 @@ def set_query(query: Query) -> None:
     """Each change is an entry in the browser's history, but one made on Back or Forward replaces its own."""
     if query != current_query():
         st.query_params.from_dict(query)
-
-
-def went_back() -> bool:
-    """Say whether Back or Forward caused this redraw. Any other may come with an address that is behind."""
-    context = get_script_run_ctx()
-    return context is not None and context.is_history_navigation
 
 
 def address_of(query: str) -> str:

@@ -261,6 +261,21 @@ def test_typing_outlasts_the_answer_to_a_click_a_reload_and_back(page, app_url):
     expect(text).to_have_value(typed)
 
 
+def test_back_and_forward_are_not_lost_to_a_redraw_that_follows_at_once(page, app_url):
+    page.goto(f"{app_url}/Learn?graph=a->b&target=a&target=b")
+    text = page.locator("textarea:visible")
+    expect(text).to_have_value("a -> b")
+    button(page, "1. Why adjust at all?").click()
+    expect(page).to_have_url(re.compile("lesson=adjust"))
+    button(page, "Draw your own graph").click()
+    expect(page).to_have_url(re.compile("drawing="))
+    page.evaluate("addEventListener('popstate', () => document.dispatchEvent(new Event('visibilitychange')))")
+    for move, boxes in [(page.go_back, 0), (page.go_forward, 1)] * 2:
+        expect(text).to_have_count(1 - boxes)
+        move()
+        expect(text).to_have_count(boxes)
+
+
 def test_edits_that_were_undone_do_not_come_back_after_a_restart(browser, tmp_path):
     command = ["-m", "snapviz", "--no-browser", "--port"]
     page = browser.new_context().new_page()  # a lost connection is logged as an error

@@ -11,8 +11,9 @@ from snapviz.lessons.course import Course
 from snapviz.lessons.sketch import Sketch
 from snapviz.lessons.student import Student
 from snapviz.ui.address import PROJECT
+from snapviz.ui.back import arrived, went_back
 from snapviz.ui.learn.links import followed, place_of
-from snapviz.ui.links import Query, current_query, set_query, went_back
+from snapviz.ui.links import Query, current_query, set_query
 from snapviz.ui.workspace import Workspace
 
 
@@ -60,6 +61,7 @@ class Desk:
                 self.problem = None
             except SnapvizError as error:
                 self.problem = f"That link could not be opened. {error}"
+            arrived()
         elif self.student != self.drawn:
             set_query(project | (query := place_of(self.student)))
         self.drawn = self.student
