@@ -22,6 +22,7 @@ from snapviz.graph.edges import Edge
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.search.audit.dag_search import WINDOW
+from snapviz.search.audit.features import Features
 from snapviz.search.audit.parts import Parts
 from snapviz.search.audit.rounds import equivalence_class
 from snapviz.stats.doubly_robust.weighting import Population
@@ -148,13 +149,15 @@ class _Screen:
     """Finds the rivals worth estimating in full, by the effects that each implies if all is linear.
 
     Each rival changes a few columns of the best DAG's weights, so Woodbury's identity gives all at once.
+    A category is adjusted for in full, but passes effects on only by its first feature.
     """
 
     def __init__(self, table: Table, audit: AuditRecord, cut: tuple[str, ...]) -> None:
         self._table, self._shares = table, np.array([_share(rival) for rival in audit.rivals])
         self._place = {name: i for i, name in enumerate(audit.rounds[-1].graph.nodes)}
         self._parts, size = Parts(table), len(self._place)
-        self._correlations = self._parts.correlations()
+        self._features = Features(table, audit.rounds[-1].graph.nodes)
+        self._covariances = self._features.covariances(self._parts)
         best: dict[str, list[str]] = {}
         for edge in audit.support:
             best.setdefault(edge.child, []).append(edge.parent)
@@ -178,10 +181,11 @@ class _Screen:
         self._inverse = np.linalg.inv(np.eye(self._changes.shape[1]) - feedback)
 
     def _weights(self, child: str, parents: Sequence[str]) -> np.ndarray:
-        weights, columns = np.zeros(len(self._place)), [self._table.index(parent) for parent in parents]
-        own = self._table.index(child)
-        slopes = slopes_among(self._correlations[self._parts.of[own]], columns, own)
-        weights[[self._place[p] for p in parents]] = slopes
+        spans, places = self._features.spans, [self._place[parent] for parent in parents]
+        given = [spans[i][0] for i in places] + [other for i in places for other in spans[i][1:]]
+        covariance = self._covariances[self._parts.of[self._table.index(child)]]
+        weights = np.zeros(len(spans))
+        weights[places] = slopes_among(covariance, given, spans[self._place[child]][0])[: len(places)]
         return weights
 
     def extremes(self, treatment: str, outcome: str) -> list[int]:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snapviz.data.prepare.indicators import moments_of, terms_of
 from snapviz.data.table import Table
-from snapviz.effects.estimate.additions import moments_of, terms_of
 from snapviz.effects.identify.confounded import ConfoundedQuery
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mag import district

@@ -36,12 +36,14 @@ class Coded(NamedTuple):
 def contrasts(shares: np.ndarray) -> np.ndarray:
     """Return levels × features that span the levels, and are uncorrelated with mean 0 and variance 1.
 
-    They are Helmert's: each level against all before it. A level that never occurs gives a feature of zeros.
+    They are Helmert's: each level against all that are more common, so that rough tests, which go feature by
+    feature, do not depend on the levels' names. A level that never occurs gives a feature of zeros.
     """
-    count, earlier, own = len(shares), np.cumsum(shares)[:-1], shares[1:]
+    order = np.argsort(-shares, kind="stable")
+    count, earlier, own = len(shares), np.cumsum(shares[order])[:-1], shares[order][1:]
     features = np.eye(count, count - 1, -1) * earlier - np.triu(np.ones((count, count - 1))) * own
     spread = np.sqrt(earlier * own * (earlier + own))
-    return features / np.where(spread > 0, spread, np.inf)
+    return features[np.argsort(order)] / np.where(spread > 0, spread, np.inf)
 
 
 def mean_products(

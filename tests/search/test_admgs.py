@@ -1,5 +1,7 @@
 """The search over graphs with hidden causes, against regressions on rows and against known models."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -52,8 +54,43 @@ def test_the_scores_that_are_kept_up_to_date_are_those_of_regressions_on_rows(se
         assert total == pytest.approx(value, abs=1e-4)
 
 
-def test_compiled_and_plain_searches_meet_the_same_graphs():
-    table, found = model(3, rows=1500)[0], []
+def with_categories(table):
+    """Cut b and e into four levels each, whose codes are in no order."""
+    values, levels = table.values.copy(), [None] * 8
+    for column in (1, 4):
+        quarters = np.digitize(values[:, column], np.quantile(values[:, column], [0.1, 0.4, 0.8]))
+        values[:, column], levels[column] = np.array([2, 0, 3, 1])[quarters], "pqrs"
+    return Table.from_arrays(NAMES, values, levels)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_with_categories_the_surprises_and_effects_are_those_of_regressions_on_rows(seed, monkeypatch):
+    table, seen, search = with_categories(model(seed)[0]), [], admgs.search
+    monkeypatch.setattr(admgs, "search", lambda *state: seen.append(state) or search(*state))
+    monkeypatch.setattr(admgs, "_in_doubt", lambda *_: NAMES)
+    found, ((state, *_),) = searched(table), seen
+    rank, size, terms = admgs._views(state.state, 8)
+    blocks = [table.features(name) for name in NAMES] * 2
+    moved = [np.zeros(block.shape[1]) for block in blocks]  # by a rise in c
+    for node in np.argsort(rank):
+        own = terms[node, : size[node]]
+        given = np.hstack([np.empty((table.rows, 0)), *(blocks[term] for term in own)])
+        slopes = np.linalg.lstsq(given, blocks[node])[0]
+        blocks[8 + node] = blocks[node] - given @ slopes
+        moved[node] = np.hstack([[], *(moved[term] for term in own)]) @ slopes + (node == 2)
+    # Canonical correlations are the same whichever features span a block.
+    bases = [np.linalg.qr(block)[0] for block in blocks]
+    spans = [slice(first, first + width) for first, width in zip(*state.blocks[:2], strict=True)]
+    for a, b in combinations(range(16), 2):
+        kept = np.linalg.svdvals(state.correlation[spans[a], spans[b]])
+        assert kept == pytest.approx(np.linalg.svdvals(bases[a].T @ bases[b]), abs=1e-6)
+    for name in "adfgh":
+        assert found._fitted(state.state).effect("c", name) == pytest.approx(moved[NAMES.index(name)][0])
+
+
+@pytest.mark.parametrize(("seed", "kinds"), [(3, lambda table: table), (1, with_categories)])
+def test_compiled_and_plain_searches_meet_the_same_graphs(seed, kinds):
+    table, found = kinds(model(seed, rows=1500)[0]), []
     for mode in ("compiled", "plain"):
         with running(mode):
             found.append([fitted.graph for fitted in searched(table).found])

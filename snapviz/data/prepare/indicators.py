@@ -1,6 +1,7 @@
 """All columns as one matrix for linear algebra, with categories spread into indicators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from snapviz.stats.levels import Coded, mean_products
 
 # Beyond this many indicators their correlation matrix costs too much, and categories stay as codes.
 MAX_INDICATORS = 3000
+
+_known: WeakKeyDictionary[Table, tuple[np.ndarray, dict[str, list[int]]]] = WeakKeyDictionary()
 
 
 def widths_of(levels: Sequence[Levels]) -> np.ndarray:
@@ -52,6 +55,20 @@ def expanded_moments(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     correlation[new], correlation[:, new] = across, across.T
     correlation[np.ix_(new, new)] = among
     return means, scales, correlation
+
+
+def terms_of(table: Table, names: Iterable[str]) -> list[int]:
+    spans = moments_of(table)[1]
+    return sorted(term for name in names for term in spans[name])
+
+
+def moments_of(table: Table) -> tuple[np.ndarray, dict[str, list[int]]]:
+    """Return the correlations of all numbers and indicators, and which of them stand for each column."""
+    if table not in _known:
+        ends = widths_of(table.levels).cumsum().tolist()
+        spans = {name: list(range(a, b)) for name, a, b in zip(table.names, [0, *ends], ends, strict=False)}
+        _known[table] = expanded_moments(table)[2], spans
+    return _known[table]
 
 
 def neighbourhoods(correlation: np.ndarray, rows: int) -> np.ndarray:

@@ -1,12 +1,11 @@
 """What adding columns to an adjustment would do, if all is linear. It reads only correlations."""
 
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import fdtrc
 
-from snapviz.data.prepare.indicators import expanded_moments, widths_of
+from snapviz.data.prepare.indicators import moments_of, terms_of
 from snapviz.data.table import Table
 from snapviz.stats.least_squares import ROUNDING, LeastSquares
 
@@ -16,8 +15,6 @@ ROWS_A_TERM = 3  # with fewer, a regression says too little to refuse anything
 # At most so many columns stand for all, if they leave at most this share of the move undone,
 # and no more of it than these standard errors: an answer that moves less is the same answer.
 MOST_DECIDING, NEARLY, MOVED = 10, 0.1, 0.5
-
-_known: WeakKeyDictionary[Table, tuple[np.ndarray, dict[str, list[int]]]] = WeakKeyDictionary()
 
 
 class Additions:
@@ -114,17 +111,3 @@ def predictors(
 def related(table: Table, name: str, base: Iterable[str], candidates: frozenset[str]) -> frozenset[str]:
     """Return the candidates that predict this column at the usual level, given `base`."""
     return predictors(table, [name], base, candidates, MOST_ERRORS**2)
-
-
-def terms_of(table: Table, names: Iterable[str]) -> list[int]:
-    spans = moments_of(table)[1]
-    return sorted(term for name in names for term in spans[name])
-
-
-def moments_of(table: Table) -> tuple[np.ndarray, dict[str, list[int]]]:
-    """Return the correlations of all numbers and indicators, and which of them stand for each column."""
-    if table not in _known:
-        ends = widths_of(table.levels).cumsum().tolist()
-        spans = {name: list(range(a, b)) for name, a, b in zip(table.names, [0, *ends], ends, strict=False)}
-        _known[table] = expanded_moments(table)[2], spans
-    return _known[table]

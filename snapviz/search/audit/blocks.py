@@ -27,6 +27,27 @@ class Blocks(NamedTuple):
     factor: np.ndarray  # scratch: (most features + 2) × listed features
 
 
+def blocks_of(
+    first: np.ndarray, width: np.ndarray, edge_penalty: float, parameter_penalty: float, room: int
+) -> Blocks:
+    """Blocks that respond whole and are not taken for categories, with `room` for so many parents."""
+    place, features = np.cumsum(width) - width, MOST_FEATURES + max(MOST_FEATURES, width.max(initial=0))
+    return Blocks(
+        first=first,
+        width=width,
+        responses=width,
+        categorical=np.zeros(len(width), bool),
+        listed=np.repeat(first - place, width) + np.arange(width.sum()),
+        place=place,
+        edge_penalty=edge_penalty,
+        parameter_penalty=parameter_penalty,
+        more_parents=np.empty(room, np.int64),
+        features=np.empty(features, np.int64),
+        work=np.empty((features, features)),
+        factor=np.empty((features + 2, width.sum())),
+    )
+
+
 @tight
 def list_features(blocks: Blocks, columns: np.ndarray, start: int) -> int:
     """Put the columns' features in `blocks.features` from `start` on, and return their number.
@@ -43,7 +64,7 @@ def list_features(blocks: Blocks, columns: np.ndarray, start: int) -> int:
 
 
 @tight
-def _partial_out(blocks: Blocks, gram: np.ndarray, pivot: int, done: int) -> int:
+def partial_out(blocks: Blocks, gram: np.ndarray, pivot: int, done: int) -> int:
     """Extend a Cholesky factor of `done` rows, over all listed features, by one of them; return its rows.
 
     The last row of `blocks.factor` holds the variance that each feature has left.
@@ -64,6 +85,18 @@ def _partial_out(blocks: Blocks, gram: np.ndarray, pivot: int, done: int) -> int
 
 
 @tight
+def partial_out_all(blocks: Blocks, gram: np.ndarray, columns: np.ndarray) -> int:
+    """Start a Cholesky factor afresh with these columns' features, and return its rows."""
+    left, done = blocks.factor[len(blocks.factor) - 1], 0
+    for f in range(len(left)):
+        left[f] = gram[blocks.listed[f], blocks.listed[f]]
+    for column in columns:
+        for pivot in range(blocks.place[column], blocks.place[column] + blocks.width[column]):
+            done = partial_out(blocks, gram, pivot, done)
+    return done
+
+
+@tight
 def shared_information(
     blocks: Blocks, gram: np.ndarray, node: int, parents: np.ndarray, information: np.ndarray
 ) -> None:
@@ -73,16 +106,11 @@ def shared_information(
     The node and its parents get -inf, and `blocks.more_parents` is made to start with the parents.
     """
     before, left = blocks.factor[len(blocks.factor) - 2], blocks.factor[len(blocks.factor) - 1]
-    for f in range(len(left)):
-        left[f] = gram[blocks.listed[f], blocks.listed[f]]
-    done = 0
-    for parent in parents:
-        for pivot in range(blocks.place[parent], blocks.place[parent] + blocks.width[parent]):
-            done = _partial_out(blocks, gram, pivot, done)
+    done = partial_out_all(blocks, gram, parents)
     for f in range(len(left)):
         before[f] = left[f]
     for pivot in range(blocks.place[node], blocks.place[node] + blocks.responses[node]):
-        done = _partial_out(blocks, gram, pivot, done)
+        done = partial_out(blocks, gram, pivot, done)
     for u in range(len(information)):
         ratio = 1.0
         for f in range(blocks.place[u], blocks.place[u] + blocks.width[u]):

@@ -8,7 +8,7 @@ import numpy as np
 
 from snapviz.data.table import Levels, Table
 from snapviz.independence.categorical import Categories, pack
-from snapviz.search.audit.blocks import MOST_FEATURES, Blocks
+from snapviz.search.audit.blocks import MOST_FEATURES, Blocks, blocks_of
 from snapviz.search.audit.categorical import MOST_CELLS, CategoricalScore
 from snapviz.search.audit.linear import LinearScore
 from snapviz.search.audit.mixed import CACHE_SIZE, PILOT_ROWS, MixedScore
@@ -123,23 +123,11 @@ class Scorer:
         )
 
     def _blocks(self, columns: np.ndarray) -> Blocks:
-        widths, categorical = self._widths, np.array([self.table.levels[i] is not None for i in columns])
-        room, width = MOST_FEATURES + max(MOST_FEATURES, widths.max()), widths[columns]
-        first, place = self._first[columns], np.cumsum(width) - width
-        return Blocks(
-            first=first,
-            width=width,
-            responses=np.where(categorical | (self._kind != "non-linear"), width, 1),
-            categorical=categorical,
-            listed=np.repeat(first - place, width) + np.arange(width.sum()),
-            place=place,
-            edge_penalty=self.edge_penalty,
-            parameter_penalty=self.parameter_penalty,
-            more_parents=np.empty(self._room, np.int64),
-            features=np.empty(room, np.int64),
-            work=np.empty((room, room)),
-            factor=np.empty((room + 2, width.sum())),
-        )
+        width = self._widths[columns]
+        categorical = np.array([self.table.levels[i] is not None for i in columns])
+        blocks = blocks_of(self._first[columns], width, self.edge_penalty, self.parameter_penalty, self._room)
+        responses = np.where(categorical | (self._kind != "non-linear"), width, 1)
+        return blocks._replace(responses=responses, categorical=categorical)
 
     @cached_property
     def _mixed(self) -> MixedScore:

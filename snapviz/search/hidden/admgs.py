@@ -11,10 +11,13 @@ from snapviz.graph.edges import Kind
 from snapviz.graph.knowledge import Knowledge
 from snapviz.graph.mixed import Graph
 from snapviz.jit.draws import generator
+from snapviz.search.audit.blocks import Blocks, blocks_of
 from snapviz.search.audit.dag_search import WINDOW, background, obeying
-from snapviz.search.audit.linear import LinearScore, on_all_rows
+from snapviz.search.audit.features import Features
+from snapviz.search.audit.linear import on_all_rows
+from snapviz.search.audit.nonlinear import NonlinearScore
 from snapviz.search.audit.scorer import Scorer
-from snapviz.search.audit.scores import scoring
+from snapviz.search.audit.scores import Score, scoring
 from snapviz.search.hidden.surprises import Model, search
 from snapviz.stats.least_squares import LeastSquares
 
@@ -27,9 +30,9 @@ MOST_GRAPHS = 12
 class Fitted:
     """One graph of the search, with its effects in standard deviations."""
 
-    def __init__(self, names: Sequence[str], correlation: np.ndarray, terms: dict[int, list[int]]) -> None:
+    def __init__(self, names: Sequence[str], features: Features, terms: dict[int, list[int]]) -> None:
         """`terms` has the nodes in causal order. `surprises` says how terms are numbered."""
-        self._names, self._correlation, self._terms = names, correlation, terms
+        self._names, self._features, self._terms = names, features, terms
 
     @cached_property
     def graph(self) -> Graph:
@@ -43,7 +46,9 @@ class Fitted:
         )
 
     def effect(self, treatment: str, outcome: str) -> float:
-        return float(self._effects[self._names.index(treatment), self._names.index(outcome)])
+        """Each of the two must be one number."""
+        (x,), (y,) = (self._features.spans[self._names.index(name)] for name in (treatment, outcome))
+        return float(self._effects[x, y])
 
     def with_wider_cause(self, a: str, b: str) -> "Fitted | None":
         """Put a hidden cause in place of a → b, if that fits as well and needs no cause that b lacks."""
@@ -54,20 +59,21 @@ class Fitted:
         if not graph.parents(a) | graph.spouses(a) <= graph.parents(b) | graph.spouses(b):
             return None
         swapped = [term + count * (term == tail) for term in self._terms[head]]
-        return Fitted(self._names, self._correlation, self._terms | {head: swapped})
+        return Fitted(self._names, self._features, self._terms | {head: swapped})
 
     @cached_property
     def _effects(self) -> np.ndarray:
-        count = len(self._names)
+        count = len(correlation := self._features.correlation)
+        spans = [np.array(span) + shift for shift in (0, count) for span in self._features.spans]
         made_of, effects = np.vstack([np.eye(count)] * 2), np.eye(count)
         for node, terms in self._terms.items():
             if terms:
-                parts = made_of[terms]
-                cross = parts @ self._correlation
-                slopes = LeastSquares(cross @ parts.T).slopes(cross[:, node])
-                made_of[count + node] -= slopes @ parts
-                direct = np.array(terms) < count
-                effects[:, node] += effects[:, np.array(terms)[direct]] @ slopes[direct]
+                own, given = spans[node], np.concatenate([spans[term] for term in terms])
+                parts, direct = made_of[given], given < count
+                cross = parts @ correlation
+                slopes = LeastSquares(cross @ parts.T).slopes(cross[:, own])
+                made_of[count + own] -= slopes.T @ parts
+                effects[:, own] += effects[:, given[direct]] @ slopes[direct]
         return effects
 
 
@@ -76,17 +82,16 @@ class Admgs:
 
     def __init__(self, table: Table, dag: Graph, targets: Sequence[str], knowledge: Knowledge, seed: int):
         self._names, place = dag.nodes, {name: i for i, name in enumerate(dag.nodes)}
-        columns = [table.index(name) for name in dag.nodes]
-        self._correlation = table.correlation[np.ix_(columns, columns)]
+        self._features = Features(table, dag.nodes)
         order = obeying(dag.topological_order(), Knowledge(knowledge.tiers, required=dag.directed))
         terms = {place[name]: sorted(place[parent] for parent in dag.parents(name)) for name in order}
-        self.start = Fitted(dag.nodes, self._correlation, terms)
+        self.start = Fitted(dag.nodes, self._features, terms)
         self.found = [self.start]
         if focus := [place[name] for name in _in_doubt(dag, targets, knowledge)]:
             scorer, count = Scorer(table), len(dag.nodes)
             room = max(min(scorer.most_parents, count - 1), *map(len, terms.values()))
-            score = on_all_rows(np.pad(self._correlation, (0, count)), table.rows, scorer.edge_penalty, room)
-            model = _model(dag.nodes, terms, room, focus, score, knowledge, seed)
+            score, blocks, correlation = _score(self._features, scorer, room)
+            model = _model(dag.nodes, terms, room, focus, blocks, correlation, knowledge, seed)
             model.work[0] = WORK_PER_TARGET * len(targets)
             search(model, scoring(score), TRIALS_PER_NODE * len(set(focus)), scorer.edge_penalty)
             losses = (model.met_value.max() - model.met_value).round(6)
@@ -96,7 +101,7 @@ class Admgs:
     def _fitted(self, state: np.ndarray) -> Fitted:
         rank, size, terms = _views(state, len(self._names))
         chosen = {node: terms[node, : size[node]].tolist() for node in np.argsort(rank).tolist()}
-        return Fitted(self._names, self._correlation, chosen)
+        return Fitted(self._names, self._features, chosen)
 
 
 def _in_doubt(dag: Graph, targets: Sequence[str], knowledge: Knowledge) -> list[str]:
@@ -113,12 +118,24 @@ def _in_doubt(dag: Graph, targets: Sequence[str], knowledge: Knowledge) -> list[
     ]
 
 
+def _score(features: Features, scorer: Scorer, room: int) -> tuple[Score, Blocks, np.ndarray]:
+    """The score on all terms, their blocks, and the score's correlations, which lack the surprises' yet."""
+    width, rows = np.tile(features.width, 2), scorer.table.rows
+    blocks = blocks_of(width.cumsum() - width, width, scorer.edge_penalty, scorer.parameter_penalty, room + 1)
+    correlation = np.ascontiguousarray(np.pad(features.correlation, (0, len(features.correlation))))
+    if (width == 1).all():  # the same score, but quicker
+        return on_all_rows(correlation, rows, scorer.edge_penalty, room), blocks, correlation
+    score = NonlinearScore(blocks, correlation[None], np.array([rows]), np.zeros(len(width), np.int64))
+    return score, blocks, correlation
+
+
 def _model(
     names: Sequence[str],
     start: dict[int, list[int]],
     room: int,
     focus: list[int],
-    score: LinearScore,
+    blocks: Blocks,
+    correlation: np.ndarray,
     knowledge: Knowledge,
     seed: int,
 ) -> Model:
@@ -141,8 +158,8 @@ def _model(
         terms=terms,
         value=np.zeros(count),
         kept=state.copy(),
-        correlation=score.correlation[0],
-        covariance=score.work[-2],
+        blocks=blocks,
+        correlation=correlation,
         met=np.zeros((MOST_GRAPHS, len(state)), np.int64),
         met_value=np.full(MOST_GRAPHS, -math.inf),
         order=np.zeros(count, np.int64),

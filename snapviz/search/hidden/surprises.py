@@ -2,7 +2,8 @@
 
 A node's *surprise* is what its regression leaves. Two nodes share a hidden cause exactly if their errors are
 correlated, so the later one regresses on the earlier one's surprise, as in a moving average (Hannan and
-Rissanen 1982). With n nodes, terms 0 to n - 1 are the columns, and n to 2n - 1 their surprises.
+Rissanen 1982). With n nodes, terms 0 to n - 1 are the columns, and n to 2n - 1 their surprises. A category
+is a block of features, and so is its surprise.
 
 A node may not take both a column and its surprise: such a bow fits just as well as confounders whose
 weights happen to be in proportion, so data cannot speak for it.
@@ -16,8 +17,8 @@ import numpy as np
 from snapviz.jit.draws import draw
 from snapviz.jit.intrinsics import by_reference
 from snapviz.jit.kernels import inlined, kernel, tight
+from snapviz.search.audit.blocks import Blocks, list_features, partial_out, partial_out_all
 from snapviz.search.audit.scores import ADDITIONS, LOCAL, WORTH, Scoring
-from snapviz.stats.least_squares import ROUNDING
 
 REFIT, CHOOSE = 1, 2
 TIE = 1e-6
@@ -34,9 +35,8 @@ class Model(NamedTuple):
     terms: np.ndarray  # [node, : size[node]]
     value: np.ndarray  # each node's score
     kept: np.ndarray  # the state before a trial
-    # Views of the linear score's own arrays:
-    correlation: np.ndarray  # among the terms
-    covariance: np.ndarray  # what `linear_additions` leaves of a node's with each term
+    blocks: Blocks  # of the terms
+    correlation: np.ndarray  # among their features: a view of the score's own
     # The states met, and their scores:
     met: np.ndarray
     met_value: np.ndarray
@@ -58,6 +58,12 @@ def _uses(model: Model, node: int, other: int) -> bool:
     return False
 
 
+@inlined
+def _charge(model: Model, terms: np.ndarray) -> None:
+    """For partialling these terms out of all others."""
+    model.work[0] -= len(model.correlation) * (list_features(model.blocks, terms, 0) + 2) ** 2
+
+
 @tight
 def _value(model: Model, score: Scoring, node: int, terms: np.ndarray) -> float:
     value = score(LOCAL, node, terms, 0.0, model.gains)
@@ -72,7 +78,7 @@ def _grow_shrink(model: Model, score: Scoring, node: int, size: int) -> int:
     nodes, trial, gains, price = len(model.order), model.trial, model.gains, model.price[node]
     while size < len(trial):
         score(ADDITIONS, node, trial[:size], 0.0, gains)
-        model.work[0] -= 2 * nodes * (size + 2) ** 2
+        _charge(model, trial[:size])
         for term in trial[:size]:
             gains[term % nodes] = gains[term % nodes + nodes] = -math.inf
         best, most = -1, TIE
@@ -131,15 +137,17 @@ def _worth_swapping(model: Model, node: int, term: int) -> bool:
 @tight
 def _refit(model: Model, score: Scoring, node: int) -> None:
     """Bring the node's score up to date, and the correlations of its surprise with every term."""
-    terms, own = model.terms[node, : model.size[node]], len(model.order) + node
+    terms, blocks, correlation = model.terms[node, : model.size[node]], model.blocks, model.correlation
     model.value[node] = _value(model, score, node, terms)
-    score(ADDITIONS, node, terms, math.inf, model.gains)
-    model.work[0] -= len(model.gains) * (len(terms) + 2) ** 2
-    covariance, correlation = model.covariance, model.correlation
-    scale = 1 / math.sqrt(covariance[node]) if covariance[node] > ROUNDING else 0.0
-    for term in range(len(model.gains)):
-        correlation[own, term] = correlation[term, own] = covariance[term] * scale
-    correlation[own, own] = 1.0
+    _charge(model, terms)
+    done, own = partial_out_all(blocks, correlation, terms), blocks.first[len(model.order) + node]
+    for i in range(blocks.width[node]):
+        row, after = blocks.factor[done], partial_out(blocks, correlation, blocks.first[node] + i, done)
+        for f in range(len(row)):
+            inside = own <= f < own + blocks.width[node]
+            entry = row[f] if after > done and not inside else 0.0
+            correlation[own + i, f] = correlation[f, own + i] = entry
+        correlation[own + i, own + i], done = 1.0, after
 
 
 @tight
