@@ -46,6 +46,24 @@ def contrasts(shares: np.ndarray) -> np.ndarray:
     return features[np.argsort(order)] / np.where(spread > 0, spread, np.inf)
 
 
+def by_frequency(column: np.ndarray, numbers: Sequence[np.ndarray] = ()) -> np.ndarray:
+    """Recode a category from its commonest level, for where codes serve as amounts and names must not count.
+
+    Of equally common levels, the first is the one whose rows lie nearest the centre of `numbers`.
+
+    >>> by_frequency(np.array([0, 2, 2, np.nan, 2, 1, 1]))
+    array([ 2.,  0.,  0., nan,  0.,  1.,  1.])
+    """
+    seen, recoded = ~np.isnan(column), np.full(len(column), np.nan)
+    counts = np.bincount(codes := column[seen].astype(np.intp))
+    distances = np.zeros(len(counts))
+    if len(np.unique(counts)) < len(counts):
+        for z in numbers:
+            distances += np.bincount(codes, (z[seen] - z.mean()) ** 2) / (z.var() or 1)
+    recoded[seen] = np.argsort(np.lexsort((distances.round(6), -counts)))[codes]
+    return recoded
+
+
 def mean_products(
     categories: Sequence[Coded], numbers: np.ndarray, centre: np.ndarray | float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -51,7 +51,7 @@ def _seasons_seen(columns: Columns, clock: str) -> Iterator[Made]:
     rows = np.flatnonzero(~np.isnan(days))
     rows = rows[some_rows(len(rows))]
     others = [i for i in columns.usable if columns.names[i] not in columns.dates][:_MOST_ASKED]
-    scores = scores_of(columns.values[np.ix_(rows, others)])
+    scores = scores_of(columns.amounts(rows, others))
     trend = features(days[rows], 0)
     given = np.hstack([np.ones_like(trend), trend, trend**2])
     for season in _seasons(days):

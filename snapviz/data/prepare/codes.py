@@ -5,11 +5,11 @@ and a slope would leave most of the confounding in place.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from snapviz.data.prepare.columns import SAMPLE_ROWS, scores_of, some_rows
+from snapviz.data.prepare.columns import SAMPLE_ROWS, Columns, scores_of, some_rows
 from snapviz.stats.least_squares import LeastSquares, regress
 
 GROUPS = re.compile(
@@ -21,10 +21,16 @@ _CHANCE = 1e-5
 _MAX_PAIRS = 50_000
 # Up to this many values, codes may line up by chance, so one column that jumps is enough.
 _FEW = 8
+# Scores count if they explain this many times what the best of random ones would. Weaker ones fit noise.
+_CLEAR = 1.5
+# A value counts as at least so many rows, and a level as this share of them, so that one row cannot decide.
+_FEWEST_ROWS, _LEAST_SHARE = 5, 1 / 50
+_ROUNDS = 5
 
 
-def find_codes(values: np.ndarray, candidates: Mapping[int, str], others: Sequence[int]) -> Iterator[int]:
+def find_codes(columns: Columns, candidates: Mapping[int, str]) -> Iterator[int]:
     """Yield each candidate that acts as codes. `candidates` gives the words in each one's name."""
+    values, others = columns.values, columns.usable
     if len(candidates) * len(others) > _MAX_PAIRS:
         likely = [(position, words) for position, words in candidates.items() if GROUPS.search(words)]
         candidates = dict(likely[: _MAX_PAIRS // len(others)])
@@ -32,14 +38,38 @@ def find_codes(values: np.ndarray, candidates: Mapping[int, str], others: Sequen
         return
     sample = some_rows(len(values))
     usual = scores_of(values[sample[:, None], others])
+    nominal = [at for at, position in enumerate(others) if columns.is_nominal(position)]
     for position, words in candidates.items():
-        column, scores, named = values[sample, position], usual, bool(GROUPS.search(words))
-        if len(sample) < len(values) and len(np.unique(column)) > SAMPLE_ROWS / 10:
+        rows, scores = sample, usual
+        if len(sample) < len(values) and len(np.unique(values[sample, position])) > SAMPLE_ROWS / 10:
             # Among thousands of groups, a random sample would hold one row of each.
             rows = np.argpartition(values[:, position], SAMPLE_ROWS)[:SAMPLE_ROWS]
-            column, scores = values[rows, position], scores_of(values[rows[:, None], others])
-        if _jumps(column, scores, others.index(position), named):
+            scores = scores_of(values[rows[:, None], others])
+        column = values[rows, position]
+        for at in nominal:
+            scores[:, at] = _scored_by(column, values[rows, others[at]])
+        if _jumps(column, scores, others.index(position), nominal, bool(GROUPS.search(words))):
             yield position
+
+
+def _scored_by(column: np.ndarray, category: np.ndarray) -> np.ndarray:
+    """Give a category's levels scores that differ between a column's values, or zeros if none clearly do.
+
+    Its own codes follow the alphabet, and would make any amount that it goes with seem to jump. These come
+    from reciprocal averaging, which starts from a line and so prefers it among scores that do as well.
+    """
+    down, across = (np.unique(each, return_inverse=True)[1] for each in (column, category))
+    rows, levels = np.bincount(down), np.bincount(across)
+    counts = np.bincount(down * len(levels) + across, minlength=len(rows) * len(levels))
+    excess = counts.reshape(len(rows), -1) - np.outer(rows, levels) / len(column)
+    rows, levels = rows.clip(_FEWEST_ROWS), levels.clip(_LEAST_SHARE * len(column))
+    means = np.arange(len(rows), dtype=float)
+    for _ in range(_ROUNDS):
+        scores = means @ excess / levels
+        means = excess @ scores / rows
+    explained = len(column) * (scores @ (means @ excess))
+    by_chance = (np.sqrt(len(rows)) + np.sqrt(len(levels))) ** 2 * (scores**2 @ levels)
+    return scores_of(scores[across, None])[:, 0] * (explained > _CLEAR * by_chance)
 
 
 def thins_out(present: np.ndarray) -> bool:
@@ -54,7 +84,9 @@ def thins_out(present: np.ndarray) -> bool:
     return bool(min(shares[0], shares[-1]) < 0.07)
 
 
-def _jumps(column: np.ndarray, scores: np.ndarray, own: int, named_like_groups: bool) -> bool:
+def _jumps(
+    column: np.ndarray, scores: np.ndarray, own: int, fitted: list[int], named_like_groups: bool
+) -> bool:
     order = np.argsort(column, kind="stable")[: np.count_nonzero(~np.isnan(column))]
     levels, starts, counts = np.unique(column[order], return_index=True, return_counts=True)
     if not 3 <= len(levels) <= len(order) / 1.9 or levels[0] < -1:
@@ -73,7 +105,9 @@ def _jumps(column: np.ndarray, scores: np.ndarray, own: int, named_like_groups: 
         spread = (between - chance) / len(order)
         related = _beyond_chance(between, len(levels) - 1, noise, spare)
         # Codes that were given out in order of size thin out too, but a confounder makes two columns jump.
-        glaring = (steps[related & (noise > 1e-6)] > 0.25).sum() > 1 and np.ptp(levels) < 1.5 * len(levels)
+        # Scores that were fitted to this column do not count: hospitals differ in who gives a rating of 10.
+        large = np.delete(related & (noise > 1e-6) & (steps > 0.25), fitted)
+        glaring = large.sum() > 1 and np.ptp(levels) < 1.5 * len(levels)
         # Schools are numbered by district, so a column or two may change smoothly along codes all the same.
         jumps = related.any() and np.median(steps[related] / spread[related]) > 0.5
         return bool(jumps and (glaring or not like_an_amount))

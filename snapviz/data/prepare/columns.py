@@ -11,6 +11,7 @@ from snapviz.data.design import Design
 from snapviz.data.doubts import Doubt
 from snapviz.data.notices import Notice, Topic
 from snapviz.data.table import Levels
+from snapviz.stats.levels import by_frequency
 
 SAMPLE_ROWS = 5000
 LEFT_OUT = Notice(Topic.LEFT_OUT, (), "it was left out by choice")
@@ -59,6 +60,17 @@ class Columns:
     def usable(self) -> list[int]:
         unused = self.set_aside.keys() | self.reserve.keys()
         return [position for position, name in enumerate(self.names) if name not in unused]
+
+    def is_nominal(self, position: int) -> bool:
+        return len(self.levels[position] or ()) > 2 and self.names[position] not in self.ordered
+
+    def amounts(self, rows: np.ndarray, positions: Sequence[int]) -> np.ndarray:
+        """Return these cells for a rough look at how columns go together, whatever levels are called."""
+        block = self.values[rows[:, None], np.array(positions, int)]
+        for cells, position in zip(block.T, positions, strict=True):
+            if self.is_nominal(position):
+                cells[:] = by_frequency(cells)
+        return block
 
     def tell(self, kind: Topic, names: Iterable[str], text: str, without_cells: str = "") -> None:
         self.notices.append(Notice(kind, names, text, without_cells=without_cells))

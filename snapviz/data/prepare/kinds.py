@@ -78,7 +78,7 @@ def _read_codes(columns: Columns, integers: list[int]) -> None:
     names = columns.names
     candidates = {i: words_of(names[i]) for i in integers if names[i] not in columns.logged}
     changed = []
-    for position in list(find_codes(columns.values, candidates, columns.usable)):
+    for position in list(find_codes(columns, candidates)):
         name, column = names[position], columns.values[:, position]
         distinct = np.unique(column[~np.isnan(column)])
         if len(distinct) <= MAX_LEVELS:

@@ -44,15 +44,16 @@ class Place(NamedTuple):
         return side * self.score > max(1.2, 3 * self.error)
 
 
-def place_of(values: np.ndarray, position: int, cells: np.ndarray) -> Place | None:
+def place_of(columns: Columns, position: int, cells: np.ndarray) -> Place | None:
     """Place the masked cells of a column by its five closest relatives. Return None if it has none."""
-    column = values[:, position]
+    column = columns.values[:, position]
     known = np.flatnonzero(~cells & (np.abs(column) < 1e100))
     known, asked = known[some_rows(len(known))], np.flatnonzero(cells)[some_rows(int(cells.sum()))]
     if len(known) < 20:
         return None
     first, rest = max(0, position - _NEIGHBOURS), slice(len(known))
-    scores = scores_of(values[np.r_[known, asked], first : position + _NEIGHBOURS], rest)
+    near = range(first, min(position + _NEIGHBOURS, len(columns.names)))
+    scores = scores_of(columns.amounts(np.r_[known, asked], near), rest)
     own, scores = scores[rest, position - first], np.delete(scores, position - first, axis=1)
     strengths = np.abs(own @ scores[rest]) / np.sqrt(len(known))
     relatives = scores[:, [i for i in np.argsort(-strengths)[:5] if strengths[i] > 4]]
@@ -98,7 +99,7 @@ def _is_gap(
     if not len(rest) or not np.ptp(rest):
         return False
     distance = (min(odd, key=lambda value: abs(value - rest.mean())) - rest.mean()) / rest.std()
-    place = place_of(columns.values, position, cells)
+    place = place_of(columns, position, cells)
     if place and place.is_at_end(np.sign(distance)):
         return False
     misfit = place is not None and abs(distance - place.score) > 4 * place.error

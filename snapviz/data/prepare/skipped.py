@@ -76,7 +76,7 @@ def _mean_something(columns: Columns, position: int, gaps: np.ndarray) -> bool:
     may_be_zero = not levels and starts_after_zero(columns.values[~gaps, position])
     if not most and not may_be_zero:
         return False
-    if (place := place_of(columns.values, position, gaps)) is None:
+    if (place := place_of(columns, position, gaps)) is None:
         return most
     if levels:  # a level of their own, unless their rows are a mix of the others
         return abs(place.score) > 3 * place.error

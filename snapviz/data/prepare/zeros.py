@@ -29,11 +29,7 @@ def doubt_zeros(columns: Columns, options: ReadOptions) -> None:
         )
         if not (many or dashes) or (gaps := np.isnan(column)).all() or not starts_after_zero(column[~gaps]):
             continue
-        if (
-            many
-            or (place := place_of(columns.values, position, gaps)) is None
-            or -place.score > 3 * place.error
-        ):
+        if many or (place := place_of(columns, position, gaps)) is None or -place.score > 3 * place.error:
             choices = (
                 Reading("Missing", ReadOptions(missing={name: dashes or ""})),
                 Reading("Zero", ReadOptions(zero={name: dashes or ""})),
