@@ -42,8 +42,21 @@ def test_other_names_give_the_same_verdicts_and_intervals(seed):
     first, second = (snapviz.run(named(columns, names), targets).rows for names in range(2))
     for one, other in zip(first, second, strict=True):
         assert (one.status, one.evidence) == (other.status, other.evidence)
-        close = 0.01 * columns[one.outcome].std() / columns[one.treatment].std()
-        assert (one.ci_low, one.ci_high) == pytest.approx((other.ci_low, other.ci_high), abs=close)
+        assert (one.ci_low, one.ci_high) == pytest.approx((other.ci_low, other.ci_high), abs=1e-6)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_other_names_give_the_same_estimate_of_an_effect_that_varies_by_level(seed, balanced):
+    rng = np.random.default_rng(seed)
+    site = rng.permutation(600) % 5 if balanced else rng.choice(5, 600, p=SHARES)
+    (age, e, f), (pull, gain) = rng.normal(size=(3, 600)), rng.normal(size=(2, 5))
+    x = pull[site] + age + 2 * e > 0
+    columns = {"site": site, "age": age, "x": x, "y": x * (1 + gain[site]) + age * pull[site] + f}
+    rows = [snapviz.ask(named(columns, names), "x", "y", ["site", "age"]).rows[0] for names in range(3)]
+    for row in rows[1:]:
+        assert (row.estimate, row.se) == pytest.approx((rows[0].estimate, rows[0].se))
+    assert rows[0].estimate == pytest.approx(1 + gain[site].mean(), abs=3 * rows[0].se)
 
 
 @pytest.mark.parametrize("names", range(4))

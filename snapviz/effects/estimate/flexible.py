@@ -16,6 +16,7 @@ from snapviz.stats.doubly_robust.weighting import Population
 from snapviz.stats.features import indicators
 from snapviz.stats.fit import Fit, Form, Term
 from snapviz.stats.least_squares import ROUNDING
+from snapviz.stats.levels import by_frequency
 from snapviz.words import listed
 
 
@@ -43,6 +44,10 @@ def sample_of(
         weights *= table.observed[:, ends].all(axis=1)
     values, levels = table.values[:, columns], [len(table.levels[i] or ()) for i in columns]
     doses, outcomes = block(table, treatment), outcome_block(table, outcome)
+    numbers = [z for z, n in zip(values.T, levels, strict=True) if not n]
+    for name, codes, count in zip(covariates, values.T, levels, strict=True):
+        if count > 2 and name not in table.ordered:
+            codes[:] = by_frequency(codes, numbers)
     added = [np.empty((table.rows, 0))]
     if (before := earlier_rows(design)) is not None:
         # Given its own past, the treatment's change is news, which the outcome's drift cannot echo.

@@ -44,7 +44,7 @@ class Dictionary:
     """The covariates and, as column number `treatment` after them, the treatment.
 
     The codes of a category serve as amounts too, since many categories are ordered. That only adds
-    candidates: each level has its own term as well.
+    candidates: each level has its own term as well. Codes in another order give a slightly different fit.
     """
 
     def __init__(
