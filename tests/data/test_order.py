@@ -23,6 +23,8 @@ def table_of(**columns):
         ("never", "rarely", "sometimes", "often", "always"),
         ("None", "Mild", "Severe"),
         ("<18", "18-64", "65+"),
+        ("Under $11k", "$11-$25k", "$25-$50k", "> $50k"),
+        ("less than £500", "£500-£1k", "£1,000 to £9,999", "£10,000 or more"),
     ],
 )
 def test_the_words_of_a_scale_run_from_lowest_to_highest(levels):
@@ -36,3 +38,18 @@ def test_a_factor_keeps_its_order_and_codes_for_groups_have_none():
     frame["size"] = pd.Categorical(frame["size"], ["S", "M", "L"], ordered=True)
     table = prepare(frame, options=ReadOptions(types={"pain": "categorical", "region": "categorical"}))
     assert (table.ordered, table.levels[2]) == (("pain", "size"), ("S", "M", "L"))
+
+
+@pytest.mark.parametrize("kind", [str, "category"])
+@pytest.mark.parametrize(
+    "levels",
+    [("untreated", "treated"), ("Placebo", "Active"), ("usual_care", "catheter"), ("control", "A", "B")],
+)
+def test_a_control_is_the_reference(levels, kind):
+    assert prepare(table_of(arm=levels, other=[0.5, 1.5, 4]).astype({"arm": kind})).levels[0] == levels
+
+
+@pytest.mark.parametrize(("levels", "ordered"), [(("active", "placebo"), True), (("z", "placebo"), False)])
+def test_a_chosen_order_comes_before_a_control(levels, ordered):
+    frame = table_of(arm=levels, other=[0.5, 1.5, 4])
+    assert prepare(frame.astype({"arm": pd.CategoricalDtype(levels, ordered)})).levels[0] == levels

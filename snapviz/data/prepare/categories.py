@@ -10,7 +10,7 @@ import pandas as pd
 from snapviz.data.limits import MAX_LEVELS
 from snapviz.data.options import CATEGORICAL
 from snapviz.data.prepare.cells import Cells, Distinct
-from snapviz.data.prepare.scales import in_scale_order, off_the_scale
+from snapviz.data.prepare.scales import in_scale_order, off_the_scale, words_in
 from snapviz.data.read.spellings import (
     NO,
     NO_VALUE,
@@ -20,6 +20,11 @@ from snapviz.data.read.spellings import (
 from snapviz.words import listed
 
 _SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
+# The arm that the others are compared with. By the alphabet, "untreated" would count as the treatment.
+_CONTROL = re.compile(
+    r"(controls?|ctrl|kontrolle|placebo|sham|vehicle|(usual|standard( of)?) care|wait ?list"
+    r"|(un|not |non ?)(treated|exposed)|no (treatment|intervention|exposure))( group| arm)?"
+)
 
 
 def read_categories(column: Distinct, stated: list[str] | None = None, ordered: bool = False) -> Cells:
@@ -43,6 +48,8 @@ def read_categories(column: Distinct, stated: list[str] | None = None, ordered: 
         return Cells(values, labels=True)
     aside = [] if ordered or column.wanted else off_the_scale(list(spelling.values()))
     scale = None if ordered else in_scale_order([text for text in spelling.values() if text not in aside])
+    if not ordered and stated == sorted(stated or ()):
+        stated = None  # the alphabet is what pandas and R use when nobody has chosen
     levels = sorted(spelling.values(), key=lambda level: _rank(level, scale or stated or []))
     values[present] = [levels.index(spelling[key]) for key in keys]
     if len(uses) > len(levels):
@@ -112,7 +119,9 @@ def _level_key(text: str) -> str:
 
 
 def _rank(level: str, order: list[str]) -> tuple[float, str, str]:
-    """Sort by a stated order; without one, numbers come first by value, then words."""
+    """Sort by a stated order; without one, a control comes first, then numbers by value, then words."""
     if level in order:
         return order.index(level), "", level
+    if not order and _CONTROL.fullmatch(words_in(level)):
+        return -np.inf, level.casefold(), level
     return float(level) if re.fullmatch(r"-?\d+(\.\d+)?", level) else np.inf, level.casefold(), level

@@ -45,6 +45,14 @@ _OPPOSITES = {
     **{"worse": "better", "false": "true", "negative": "positive", "low": "high", "less": "more"},
 }
 _NUMBERED = re.compile(r"\(?(\d+)\)?(?:[\s_.=:)(–-]+(.*?)\)?)?")
+_AMOUNT = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_BAND = re.compile(
+    r"(?:(?P<below>[<≤]=?|under|below|less than|up to)|(?P<above>[>≥]=?|over|above|more than))? ?"
+    rf"[$€£]?(?P<first>{_AMOUNT})(?P<thousands>k)? ?"
+    rf"(?P<end>\+|(?:or|and) (?:more|over|above|older)|(?:[-–]|to) ?[$€£]?(?P<last>{_AMOUNT})"
+    r"(?P<last_thousands>k)?)?",
+    re.IGNORECASE,
+)
 _NO_OPINION = re.compile(
     r"(i )?(do not|don.?t) know|dk|no opinion|unsure|n/a"
     r"|(can.?t|cannot|prefer not to|rather not) (say|answer)"
@@ -57,7 +65,7 @@ def off_the_scale(levels: Sequence[str]) -> list[str]:
     >>> off_the_scale(["Agree", "Don't know", "Disagree", "Neutral"]), off_the_scale(["none", "low", "high"])
     (["Don't know"], [])
     """
-    words = {level: _words(level) for level in levels}
+    words = {level: words_in(level) for level in levels}
     aside = [
         a for a, b in words.items() if b != "none" and (NO_ANSWER.fullmatch(b) or _NO_OPINION.fullmatch(b))
     ]
@@ -77,12 +85,12 @@ def in_scale_order(levels: Sequence[str]) -> list[str] | None:
     return _by_words(levels) or _by_amounts(levels) or _by_numbers(levels)
 
 
-def _words(level: str) -> str:
+def words_in(level: str) -> str:
     return " ".join(re.split(r"[\s_.-]+", level.lower())).strip()
 
 
 def _by_words(levels: Sequence[str]) -> list[str] | None:
-    words = {level: _words(level) for level in levels}
+    words = {level: words_in(level) for level in levels}
     for steps in (*_STEPS, _degrees(list(words.values()))):
         if len({steps[word] for word in words.values() if word in steps}) == len(levels):
             return sorted(levels, key=lambda level: steps[words[level]])
@@ -122,14 +130,23 @@ def _by_numbers(levels: Sequence[str]) -> list[str] | None:
 def _by_amounts(levels: Sequence[str]) -> list[str] | None:
     doses = {level: re.fullmatch(r"(\d+(?:\.\d+)?) ?([^\W\d]\D*)", level) for level in levels}
     amounts = {level: float(dose[1]) for level, dose in doses.items() if dose}
-    nothing = [level for level in levels if _words(level) in ("0", "none", "placebo", "control", "vehicle")]
+    nothing = [level for level in levels if words_in(level) in ("0", "none", "placebo", "control", "vehicle")]
     if len({dose[2] for dose in doses.values() if dose}) == 1 and len(amounts) + len(nothing[:1]) == len(
         levels
     ):
         return nothing + sorted(amounts, key=amounts.__getitem__)
-    bands = [re.fullmatch(r"([<>≤≥]=?)? ?(\d+(?:\.\d+)?) ?(\+|[-–] ?[\d.]+)?", level) for level in levels]
-    found = [band for band in bands if band]
-    if len(found) == len(levels) and any(band[1] or band[3] for band in found):
-        found.sort(key=lambda band: (float(band[2]), band[0][0] not in "<≤", band[0][0] in ">≥"))
-        return [band[0] for band in found]
-    return None
+    return _by_bands(levels)
+
+
+def _by_bands(levels: Sequence[str]) -> list[str] | None:
+    bands = [band for level in levels if (band := _BAND.fullmatch(level))]
+    if len(bands) < len(levels) or not any(band["below"] or band["above"] or band["end"] for band in bands):
+        return None
+
+    def start(band: re.Match[str]) -> tuple[float, bool, bool]:
+        first, last = (float(band[end].replace(",", "")) if band[end] else 0 for end in ("first", "last"))
+        # In "$11-$25k" the thousands are those of both ends, and in "$500-$1k" they are not.
+        thousands = band["thousands"] or (band["last_thousands"] and first < last)
+        return first * (1000 if thousands else 1), not band["below"], bool(band["above"])
+
+    return [band[0] for band in sorted(bands, key=start)]
