@@ -11,7 +11,7 @@ from snapviz.explain.hidden import suspicion
 from snapviz.explain.instruments import instrument_caveats
 from snapviz.explain.sentences import WHOSE, sentence
 from snapviz.graph.knowledge import Knowledge
-from snapviz.words import listed, percent
+from snapviz.words import counted, listed, percent
 
 FEW_TIMED = 4  # to rest on a failed graph for the timing of more columns is no comfort
 
@@ -19,7 +19,21 @@ FEW_TIMED = 4  # to rest on a failed graph for the timing of more columns is no 
 def row_sentences(row: EffectRow, table: Table | None, asked: str, overlap: Overlap | None) -> list[str]:
     """The row's sentence, and whatever is known against it without a run."""
     against = [*suspicion(row, table), *caveats(row, asked, overlap), *instrument_caveats(row, table)]
-    return [sentence(row, table), *against]
+    return [sentence(row, table), *_only_reference(row, table), *against]
+
+
+def _only_reference(row: EffectRow, table: Table | None) -> list[str]:
+    """Against a rare first level nothing is clear, however much the others differ among themselves."""
+    if table is None or row.ci_low is None or row.ci_high is None or not row.ci_low < 0 < row.ci_high:
+        return []
+    levels = table.levels[index := table.index(row.treatment)] or ()
+    count = int((table.values[:, index] == 0).sum())
+    if len(levels) < 3 or count * len(levels) >= table.rows / 2:
+        return []
+    return [
+        f"Each level is compared only with {levels[0]}, which has just {counted(count, 'row')}, "
+        "so the others may still differ."
+    ]
 
 
 def caveats(row: EffectRow, asked: str, overlap: Overlap | None) -> list[str]:

@@ -1,8 +1,10 @@
 """An effects row in words, and in the data's units."""
 
 import math
+from collections.abc import Sequence
 
 from snapviz.data.dependence import absorbable
+from snapviz.data.read.spellings import NO
 from snapviz.data.table import Table
 from snapviz.effects.estimate.estimator import DO_CALCULUS, DOUBLY_ROBUST, EXTREMES_ONLY, FRONT_DOOR
 from snapviz.effects.identify import sequential
@@ -58,6 +60,16 @@ def whose(row: EffectRow, other: Reading) -> str:
     return "" if other.among == row.among else f" among {WHOSE.get(other.among, 'everyone')}"
 
 
+def _among(row: EffectRow, levels: Sequence[str]) -> str:
+    """Say who counts as treated, unless no and yes make that plain: it is only the order of the levels."""
+    if row.among not in WHOSE:
+        return ""
+    if row.among == "overlap" or (len(levels) == 2 and levels[0].lower() in NO):
+        return f"among {WHOSE[row.among]}, "
+    own = levels[:1] if row.among == "untreated" else levels[1:]
+    return f"among {WHOSE[row.among]} (whose {row.treatment} is {' or '.join(own)}), "
+
+
 def _from_graph(row: EffectRow) -> str:
     effect = f"The effect of {row.treatment} on {row.outcome}{_held(row)}"
     if row.status == "no_path":
@@ -87,7 +99,7 @@ class _Sentence:
         step = (
             f"changing {row.treatment} from {levels[0]} to {row.level}" if levels else f"one more unit of {x}"
         )
-        self.change = (f"among {WHOSE[row.among]}, " if row.among in WHOSE else "") + step + _held(row)
+        self.change = _among(row, levels or ()) + step + _held(row)
         self.target, self.scale, self.unit = y, 1, ""
         self.how = _how(row)
         if groups := absorbable(table, [row.treatment]) if row.model == DOUBLY_ROBUST else []:

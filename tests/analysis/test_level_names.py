@@ -79,3 +79,42 @@ def test_a_category_that_the_outcome_does_not_follow_gives_a_hidden_cause_away(n
     columns = {"site": site, "ward": ward, "x": shifts[site] + u + e, "y": shifts[ward] + u + f}
     for row in snapviz.run(named(columns, names), ["x", "y"]).rows:
         assert row.hidden == "suspected" and row.ci_low <= 0 <= row.ci_high
+
+
+def uneven_gains():
+    """The treated gain 1.56 on average, and the untreated would gain 0.44."""
+    age, e, f = np.random.default_rng(0).normal(size=(3, 4000))
+    x = age + e > 0
+    return pd.DataFrame({"age": age, "x": x, "y": x * (1 + age) + f})
+
+
+@pytest.mark.parametrize(
+    ("names", "truth", "treated"),
+    [(("untreated", "treated"), 1.56, "treated"), (("pill", "knife"), -0.44, "pill")],
+)
+def test_the_headline_says_who_counts_as_treated(names, truth, treated):
+    frame = uneven_gains()
+    run = snapviz.ask(frame.assign(x=np.where(frame.x, *names[::-1])), "x", "y", ["age"], among="treated")
+    assert run.rows[0].estimate == pytest.approx(truth, abs=3 * run.rows[0].se)
+    assert run.headline.startswith(f"Among the treated (whose x is {treated}), ")
+
+
+def test_gaps_are_filled_alike_whichever_of_two_levels_comes_first():
+    frame, rng = uneven_gains(), np.random.default_rng(1)
+    old, lost = frame.age + rng.normal(size=4000) > 0.5, rng.random((2, 4000)) < 0.05
+    frame["age"] = frame.age.mask(lost[0])
+    first, second = (
+        snapviz.ask(frame.assign(z=pd.Series(np.where(old, *names)).mask(lost[1])), "x", "y", ["age", "z"])
+        for names in (["ash", "box"], ["box", "ash"])
+    )
+    assert first.rows[0].estimate == pytest.approx(second.rows[0].estimate)
+
+
+def test_a_rare_reference_does_not_pass_for_no_difference():
+    rng = np.random.default_rng(0)
+    site = rng.permutation(np.repeat([0, 1, 2], [8, 500, 500]))
+    noise = pd.Series(rng.normal(size=len(site)))
+    y = np.array([0, -0.2, 0.2])[site] + noise - noise.groupby(site).transform("mean")
+    rare, common = (snapviz.ask(pd.DataFrame({"x": TREES[s], "y": y}), "x", "y") for s in (site, 2 - site))
+    assert "no clear effect" in rare.headline and "only with ash, which has just 8 rows" in rare.headline
+    assert "lowers" in common.headline and "only with" not in common.headline

@@ -26,7 +26,7 @@ class Scores:
             if names:
                 codes, count = np.fmin(column, len(names)).astype(np.intp), len(names)
                 shares = np.bincount(codes, minlength=count)[:count] / len(present)
-                own = contrasts(shares) if width > 1 else self._standard(np.arange(count), j)
+                own = contrasts(shares) if width == count - 1 else self._standard(np.arange(count), j)
                 self.categories[j] = Coded(codes, np.vstack([own, np.zeros(width)]))
         wide = {j: each for j, each in self.categories.items() if each.width > FEW_FEATURES}
         if sum(each.width for each in wide.values()) > MOST_SCORES:
