@@ -92,6 +92,10 @@ class Table:
     def is_categorical(self, name: str) -> bool:
         return self.levels[self.index(name)] is not None
 
+    def is_nominal(self, name: str) -> bool:
+        """Are its codes in no order that means anything? Two levels have the same line either way."""
+        return len(self.levels[self.index(name)] or ()) > 2 and name not in self.ordered
+
     def label(self, name: str) -> str:
         """Name a column as it is measured here, which may be in logarithms."""
         return f"log {name}" if name in self.logged else name

@@ -36,20 +36,29 @@ def find_codes(columns: Columns, candidates: Mapping[int, str]) -> Iterator[int]
         candidates = dict(likely[: _MAX_PAIRS // len(others)])
     if not candidates:
         return
-    sample = some_rows(len(values))
-    usual = scores_of(values[sample[:, None], others])
     nominal = [at for at, position in enumerate(others) if columns.is_nominal(position)]
+
+    def look_at(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        block = values[rows[:, None], others]
+        return rows, scores_of(block), [_ranks(block[:, at]) for at in nominal]
+
+    usual = look_at(sample := some_rows(len(values)))
     for position, words in candidates.items():
-        rows, scores = sample, usual
+        rows, scores, categories = usual
         if len(sample) < len(values) and len(np.unique(values[sample, position])) > SAMPLE_ROWS / 10:
             # Among thousands of groups, a random sample would hold one row of each.
-            rows = np.argpartition(values[:, position], SAMPLE_ROWS)[:SAMPLE_ROWS]
-            scores = scores_of(values[rows[:, None], others])
+            lowest = np.argpartition(values[:, position], SAMPLE_ROWS)[:SAMPLE_ROWS]
+            rows, scores, categories = look_at(lowest)
         column = values[rows, position]
-        for at in nominal:
-            scores[:, at] = _scored_by(column, values[rows, others[at]])
+        if categories:
+            ranks = _ranks(column)
+            scores[:, nominal] = np.transpose([_scored_by(ranks, category) for category in categories])
         if _jumps(column, scores, others.index(position), nominal, bool(GROUPS.search(words))):
             yield position
+
+
+def _ranks(column: np.ndarray) -> np.ndarray:
+    return np.unique(column, return_inverse=True)[1]
 
 
 def _scored_by(column: np.ndarray, category: np.ndarray) -> np.ndarray:
@@ -57,10 +66,10 @@ def _scored_by(column: np.ndarray, category: np.ndarray) -> np.ndarray:
 
     Its own codes follow the alphabet, and would make any amount that it goes with seem to jump. These come
     from reciprocal averaging, which starts from a line and so prefers it among scores that do as well.
+    Both are given as ranks.
     """
-    down, across = (np.unique(each, return_inverse=True)[1] for each in (column, category))
-    rows, levels = np.bincount(down), np.bincount(across)
-    counts = np.bincount(down * len(levels) + across, minlength=len(rows) * len(levels))
+    rows, levels = np.bincount(column), np.bincount(category)
+    counts = np.bincount(column * len(levels) + category, minlength=len(rows) * len(levels))
     excess = counts.reshape(len(rows), -1) - np.outer(rows, levels) / len(column)
     rows, levels = rows.clip(_FEWEST_ROWS), levels.clip(_LEAST_SHARE * len(column))
     means = np.arange(len(rows), dtype=float)
@@ -69,7 +78,9 @@ def _scored_by(column: np.ndarray, category: np.ndarray) -> np.ndarray:
         means = excess @ scores / rows
     explained = len(column) * (scores @ (means @ excess))
     by_chance = (np.sqrt(len(rows)) + np.sqrt(len(levels))) ** 2 * (scores**2 @ levels)
-    return scores_of(scores[across, None])[:, 0] * (explained > _CLEAR * by_chance)
+    if explained <= _CLEAR * by_chance:
+        return np.zeros(len(column))
+    return scores_of(scores[category, None])[:, 0]
 
 
 def thins_out(present: np.ndarray) -> bool:

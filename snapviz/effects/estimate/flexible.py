@@ -45,8 +45,8 @@ def sample_of(
     values, levels = table.values[:, columns], [len(table.levels[i] or ()) for i in columns]
     doses, outcomes = block(table, treatment), outcome_block(table, outcome)
     numbers = [z for z, n in zip(values.T, levels, strict=True) if not n]
-    for name, codes, count in zip(covariates, values.T, levels, strict=True):
-        if count > 2 and name not in table.ordered:
+    for name, codes in zip(covariates, values.T, strict=True):
+        if table.is_nominal(name):
             codes[:] = by_frequency(codes, numbers)
     added = [np.empty((table.rows, 0))]
     if (before := earlier_rows(design)) is not None:

@@ -38,8 +38,7 @@ def shared_factors(table: Table, dag: Graph, x: str, y: str) -> Factors | None:
     if any(not dag.parents(end) and not dag.cpdag().siblings(end) for end in (x, y)):
         return None
     scorer, rows, ends = Scorer(table), table.rows, [table.index(x), table.index(y)]
-    nominal = [name for name, levels in zip(table.names, table.levels, strict=True) if len(levels or ()) > 2]
-    groups = set(nominal).difference(table.ordered)
+    groups = set(filter(table.is_nominal, table.names))
     related = np.abs(table.correlation[ends]).max(axis=0).round(9)
     related[[*ends, *map(table.index, groups)]] = 0
     nearest = np.argsort(-related, kind="stable")[: min(MOST_ITEMS, scorer.most_parents)]
