@@ -226,10 +226,7 @@ class Graph:
 
     def cpdag(self) -> Graph:
         """Keep the directions on which all DAGs with the same independences agree, were no node hidden."""
-        dag = self.any_dag()
-        parents, ways = dag._parents, dag._ways
-        colliding = {(a, z) for a, z in dag.directed if any(b != a and b not in ways[a] for b in parents[z])}
-        return Graph(dag.nodes, colliding, set(dag.directed) - colliding).meek()[0]
+        return self.any_dag()._cpdag
 
     def meek(self) -> tuple[Graph, list[MeekStep]]:
         """Direct every edge whose other direction would make a cycle or a new collider.
@@ -260,7 +257,12 @@ class Graph:
                     f"Cannot direct {tail} → {head}: with the other directions, that makes a cycle or a "
                     "collider that the graph does not have. Leave out or reverse one of them."
                 )
-        return self.with_directed(work.directed)
+        return self.with_directed(work.directed)._known_as_mpdag()
+
+    def _known_as_mpdag(self) -> Graph:
+        """Meek (1995) proved what `is_mpdag` would work out again for each graph that his rules complete."""
+        vars(self).update(flaw=None, is_mpdag=True)
+        return self
 
     # The kind of graph
 
@@ -448,6 +450,15 @@ class Graph:
     @cached_property
     def _dag(self) -> Graph:
         return self.with_directed(self._extension[0]) if self.undirected else self
+
+    @cached_property
+    def _cpdag(self) -> Graph:
+        """Of a DAG."""
+        parents, near = self._parents, self._neighbours
+        colliding = {(a, z) for a, z in self.directed if len(parents[z] - near[a]) > 1}
+        pattern = Graph(self.nodes, colliding, set(self.directed) - colliding)
+        vars(pattern)["_neighbours"] = near
+        return pattern.meek()[0]._known_as_mpdag()
 
     @cached_property
     def _mag(self) -> Graph:

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from itertools import combinations
 
 import networkx as nx
@@ -40,6 +41,13 @@ def test_reference_mpdags():
         for node in mpdag.nodes:
             assert mpdag.possible_ancestors(node) == set(case["possible_ancestors"][node])
             assert mpdag.possible_descendants(node) == set(case["possible_descendants"][node])
+
+
+def test_what_meeks_rules_complete_is_an_mpdag_also_when_that_is_worked_out_afresh():
+    for seed in range(80):
+        for graph in (random_dag(seed).cpdag(), random_mpdag(seed)):
+            assert graph.is_mpdag and replace(graph).is_mpdag
+            assert all(graph.neighbours(node) == replace(graph).neighbours(node) for node in graph.nodes)
 
 
 def test_an_mpdag_holds_exactly_what_its_dags_agree_on():

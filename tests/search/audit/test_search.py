@@ -1,5 +1,6 @@
 """The audit's search, against brute force and against known graphs."""
 
+from dataclasses import replace
 from itertools import combinations
 from threading import Event
 
@@ -102,7 +103,7 @@ def test_the_audit_restores_the_ancestors_that_snap_loses():
     for seed in range(5):
         model, table, targets = mild(60, seed)
         run, ancestors = snapviz.run(table, targets), model.dag.ancestors(targets) - set(targets)
-        assert run.graph.is_mpdag
+        assert replace(run.graph).is_mpdag  # a copy, which has to work it out
         needed += len(ancestors)
         audited += len(ancestors & set(run.kept))
         published += len(ancestors & set(run.published.kept))
@@ -160,7 +161,7 @@ def test_any_knowledge_is_obeyed_and_gives_an_mpdag(seed):
     )
     run = snapviz.run(table, targets, knowledge=knowledge)
     graph = run.graph
-    assert graph.is_mpdag
+    assert replace(graph).is_mpdag
     assert not any(knowledge.forbids(a, b) for a, b in graph.directed)
     assert not any(knowledge.forbids(a, b) or knowledge.forbids(b, a) for a, b in graph.undirected)
     assert set(knowledge.required) <= set(graph.directed)
