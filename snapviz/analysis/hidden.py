@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from snapviz.analysis.settings import SMALL_COLUMNS
 from snapviz.checks.experiment import Trial, trial_of
@@ -38,6 +38,7 @@ class Verdicts:
         )
         self._curved = trace.audit.curved
         self._small = len(self._dag.nodes) <= SMALL_COLUMNS
+        self._factors = cache(partial(shared_factors, self._table, self._dag))
 
     @cached_property
     def pag(self) -> Graph:
@@ -96,10 +97,10 @@ class Verdicts:
 
     def _by_factors(self, rows: list[EffectRow], x: str, y: str) -> list[EffectRow]:
         with running("small" if self._small else None):
-            if not (found := shared_factors(self._table, self._dag, x, y)):
+            if not (found := self._factors(*sorted([x, y]))):
                 return []
-        slope, margin = (found.slope, Z * found.error) if self._numbers(x, y) else (0, 0)
-        ends = slope - margin, slope + margin
+        slope, error = found.slopes[x] if self._numbers(x, y) else (0, 0)
+        ends = slope - Z * error, slope + Z * error
         if not all(self._trace.knowledge.earlier(item, x) for item in found.items):
             # Then these may be just two more items, which often share something that the others lack.
             ends = min(0, ends[0]), max(0, ends[1])

@@ -125,6 +125,15 @@ def test_items_that_share_factors_are_noticed(seed, effect):
     assert row.ci_low <= 0 <= effect <= row.ci_high
 
 
+def test_the_slope_given_factors_is_the_same_whichever_name_sorts_first():
+    data = survey(2, 0.3)
+    rows = [
+        snapviz.ask(data.rename(columns={"q0": name}), name, "q3").main_row.reading(If.HIDDEN)
+        for name in ("a", "z")
+    ]
+    assert (rows[0].estimate, rows[0].ci_high) == pytest.approx((rows[1].estimate, rows[1].ci_high))
+
+
 def test_factors_are_noticed_where_some_items_also_share_their_wording():
     data = survey(0)
     wording = np.random.default_rng(1).normal(size=(len(data), 2)) * 0.6

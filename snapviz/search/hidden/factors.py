@@ -27,13 +27,13 @@ MISFIT_EDGES = 5  # the lead that is needed if the items explain as much again a
 
 class Factors(NamedTuple):
     items: tuple[str, ...]  # the most related first
-    # The slope of y on x given the factors, in standard deviations. It is 0 if they leave nothing of x.
-    slope: float
-    error: float
+    # For each of the two, the other's slope on it given the factors, and the slope's standard error.
+    # They are in standard deviations, and 0 if the factors leave nothing of it.
+    slopes: dict[str, tuple[float, float]]
 
 
 def shared_factors(table: Table, dag: Graph, x: str, y: str) -> Factors | None:
-    """`dag` is the best graph without hidden causes."""
+    """`dag` is the best graph without hidden causes. The order of the two does not matter."""
     # A column whose edges all surely point away from it may be a factor, but does not measure one.
     if any(not dag.parents(end) and not dag.cpdag().siblings(end) for end in (x, y)):
         return None
@@ -65,12 +65,14 @@ def shared_factors(table: Table, dag: Graph, x: str, y: str) -> Factors | None:
         misfit = max(((explained - carried - chance) / carried.clip(ROUNDING)).max(), 1e-6)
         if left.diagonal().min() <= 0:
             continue
-        gain = min(_gain(whole, scores, end, scorer) for end in (size, size + 1))
-        if gain > max(most, MISFIT_EDGES * misfit * scorer.edge_penalty):
+        needed = max(most, MISFIT_EDGES * misfit * scorer.edge_penalty)
+        gain = _gain(whole, scores, size, scorer)
+        if gain > needed and (gain := min(gain, _gain(whole, scores, size + 1, scorer))) > needed:
             spread = left.diagonal() + (own * (sharpness.slopes(own) - own)).sum(axis=0)
             error = math.sqrt(spread.clip(0).prod() / (rows - size))
-            unit = scales[-1] / scales[-2] / left[0, 0] if left[0, 0] > 2 * error else 0.0
-            best, most = Factors(tuple(table.names[i] for i in items), left[0, 1] * unit, error * unit), gain
+            units = scales[[-1, -2]] / scales[-2:] / left.diagonal() * (left.diagonal() > 2 * error)
+            slopes = {end: (left[0, 1] * unit, error * unit) for end, unit in zip((x, y), units, strict=True)}
+            best, most = Factors(tuple(table.names[i] for i in items), slopes), gain
     return best
 
 
