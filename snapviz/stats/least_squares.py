@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpstrf, dtrtri
 from scipy.sparse import csc_array
 
 # A share of a column's variance this small is rounding error: the other columns explain all of it.
 ROUNDING = 1e-13
 CHUNK_ROWS = 4096  # handled at a time, so that a long table is never copied whole
+STRIP = 32  # columns of a triangle that are multiplied at a time
 
 
 class LeastSquares:
@@ -77,14 +77,19 @@ def solve_sums(squares: np.ndarray, products: np.ndarray, penalties: np.ndarray 
 
 
 def leverages(design: np.ndarray, root: np.ndarray) -> np.ndarray:
-    """Return each row's sum of squares in `design @ root`. A root is a shuffled triangle: half the work."""
+    """Return each row's sum of squares in `design @ root`. A root is a shuffled triangle: half the work.
+
+    SciPy has a product for triangles, but its threads would fight NumPy's, which have just been at work.
+    """
     kept = np.flatnonzero(root.any(axis=1))
     order = kept[np.argsort((root[kept] != 0).argmax(axis=1))]
-    triangle, sums = np.asfortranarray(root[order]), np.empty(len(design))
+    triangle, sums = root[order], np.zeros(len(design))
     for start in range(0, len(design), CHUNK_ROWS):
         rows = slice(start, start + CHUNK_ROWS)
-        basis = dtrmm(1.0, triangle, design[rows].T[order].T, side=1, overwrite_b=True)
-        sums[rows] = np.einsum("ij,ij->i", basis, basis)
+        columns = design[rows].T[order]
+        for end in range(STRIP, len(order) + STRIP, STRIP):
+            basis = triangle[:end, end - STRIP : end].T @ columns[:end]
+            sums[rows] += np.einsum("ij,ij->j", basis, basis)
     return sums
 
 

@@ -4,8 +4,10 @@ import pytest
 from snapviz.stats.least_squares import LeastSquares, leverages, regress, slopes_among, solve
 
 
+@pytest.mark.parametrize("strip", [1, 2, 5, 32])
 @pytest.mark.parametrize("order", "CF")
-def test_leverages_are_the_hat_matrixs_diagonal_also_beside_copies(order, monkeypatch):
+def test_leverages_are_the_hat_matrixs_diagonal_also_beside_copies(order, strip, monkeypatch):
+    monkeypatch.setattr("snapviz.stats.least_squares.STRIP", strip)
     monkeypatch.setattr("snapviz.stats.least_squares.CHUNK_ROWS", 7)
     x = np.random.default_rng(0).normal(size=(30, 5)) @ np.triu(np.ones((5, 5)))
     design = np.array(np.column_stack([np.zeros(30), x[:, 0] - x[:, 1], x]), order=order)

@@ -94,7 +94,7 @@ def screen(
 
 def _powers(table: Table, columns: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
     """Return powers × columns × rows, of length 1 and orthogonal to each other and to the column's line."""
-    values = table.values.T[columns][:, rows]
+    values = table.values.T[columns if isinstance(rows, slice) else columns[:, None], rows]
     terms = np.empty((POWERS + 1, *values.shape), np.float32)
     terms[0] = (values - table.means[columns, None]) / table.scales[columns, None]
     power = clipped = terms[0].clip(-CLIP, CLIP)

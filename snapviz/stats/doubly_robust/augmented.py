@@ -33,8 +33,8 @@ class Augmented(NamedTuple):
 
 def in_blocks(chosen: np.ndarray) -> list[np.ndarray | slice]:
     """Return blocks that hold at least the chosen rows."""
-    if len(chosen) <= BLOCK_ROWS:
-        return [slice(None)]
+    if len(chosen) <= BLOCK_ROWS or chosen.all():  # slices copy nothing
+        return [slice(start, start + BLOCK_ROWS) for start in range(0, len(chosen), BLOCK_ROWS)]
     rows = np.flatnonzero(chosen)
     return [rows[start : start + BLOCK_ROWS] for start in range(0, len(rows), BLOCK_ROWS)]
 
@@ -60,7 +60,7 @@ class Regression:
         """Average the effects over `target`, and add the residuals weighted by `contrasts`."""
         roots, width, doses = self._roots, outcomes.shape[1], len(self._dictionary.doses)
         means = outcomes.mean(axis=0)
-        targets = np.hstack([(outcomes - means) * roots, contrasts / np.where(roots, roots, 1)])
+        targets = np.vstack([((outcomes - means) * roots).T, (contrasts / np.where(roots, roots, 1)).T]).T
         squares, products = np.zeros((len(self._plain),) * 2), np.zeros((len(self._plain), targets.shape[1]))
         for rows, design in self._weighted():
             squares += design.squares()

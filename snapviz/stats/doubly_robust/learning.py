@@ -112,11 +112,14 @@ def _sample(dictionary: Dictionary, outcomes: np.ndarray, codes: np.ndarray, use
     rows = np.flatnonzero(used)
     if len(rows) <= MOST_LEARNING_ROWS:
         return rows
-    columns = zip([*dictionary.values, *outcomes.T], [*dictionary.means, *outcomes.mean(axis=0)], strict=True)
     # The key is a row's distance from the centre, so evenly spaced rows are a stratified sample.
-    key = sum((column[rows] - mean) ** 2 / (column.var() or 1) for column, mean in columns)
-    rows = rows[np.argsort(key)]
-    arms = [rows[codes[rows] == arm] for arm in range(codes.max() + 1)]
+    key, squares = np.zeros(len(used)), np.empty(len(used))
+    for column in (*dictionary.values, *outcomes.T):
+        np.square(np.subtract(column, column.mean(), out=squares), out=squares)
+        key += np.divide(squares, squares.mean() or 1, out=squares)
+    rows = rows[np.argsort(key[rows])]
+    sorted_codes = codes[rows]
+    arms = [rows[sorted_codes == arm] for arm in range(codes.max() + 1)]
     most = MOST_LEARNING_ROWS // len(arms)
     spaced = [arm[np.linspace(0, len(arm) - 1, min(len(arm), most)).astype(int)] for arm in arms]
     return np.sort(np.concatenate(spaced))

@@ -95,7 +95,7 @@ class Dictionary:
             return out
         np.subtract(values, self.means[column] if shape == "line" else knot, out=out)
         out *= (-1 if shape == "falls" else 1) / self.scales[column]
-        return out if shape == "line" else np.maximum(out, 0, out=out)
+        return out if shape == "line" else out.clip(0.0, np.inf, out=out)  # quicker than `maximum`
 
     def without_treatment(self, term: Product) -> Product:
         return term[:-1] if term and term[-1].column == self.treatment else term
