@@ -60,7 +60,7 @@ class Regression:
         """Average the effects over `target`, and add the residuals weighted by `contrasts`."""
         roots, width, doses = self._roots, outcomes.shape[1], len(self._dictionary.doses)
         means = outcomes.mean(axis=0)
-        targets = np.vstack([((outcomes - means) * roots).T, (contrasts / np.where(roots, roots, 1)).T]).T
+        targets = np.hstack([(outcomes - means) * roots, contrasts / np.where(roots, roots, 1)])
         squares, products = np.zeros((len(self._plain),) * 2), np.zeros((len(self._plain), targets.shape[1]))
         for rows, design in self._weighted():
             squares += design.squares()
